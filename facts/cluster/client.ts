@@ -123,6 +123,11 @@ export class ClusterClient {
     return this.call(referenceTo(object), { method: 'PATCH', body: object, contentType: 'application/apply-patch+yaml', query });
   }
 
+  /** Creates by `apply`, since RBAC can limit that to one name, and cannot so limit `create`. */
+  async getOrCreate(blank: KubeObject): Promise<KubeObject> {
+    return (await this.get(referenceTo(blank))) ?? this.apply(blank);
+  }
+
   /** Succeeds also when the object is already gone. */
   async delete(reference: Named): Promise<void> {
     await this.call(reference, { method: 'DELETE' }).catch((error: unknown) => {

@@ -16,7 +16,8 @@ export interface CertificateRequest {
 }
 
 const algorithm = { name: 'ECDSA', namedCurve: 'P-256', hash: 'SHA-256' };
-const clockSkewMs = 3600_000;
+/** Certificates are valid from this long before they are issued. */
+export const clockSkewMs = 3600_000;
 
 x509.cryptoProvider.set(webcrypto);
 
