@@ -31,6 +31,7 @@ const colon = /\s*:/y;
  */
 export class Outline {
   readonly #text: string;
+  readonly #originalOffset: (offset: number) => number;
   /** For each node: where it opens, where it closes, and the node after its last descendant. */
   readonly #marks: number[] = [];
   readonly #values: unknown[] = [];
@@ -38,8 +39,9 @@ export class Outline {
   #items?: Map<number, (number | undefined)[]>;
   #anchors?: Map<unknown, number>;
 
-  constructor(text: string) {
+  constructor(text: string, originalOffset: (offset: number) => number) {
     this.#text = text;
+    this.#originalOffset = originalOffset;
   }
 
   readonly record = (event: EventType, state: State): void => {
@@ -79,7 +81,7 @@ export class Outline {
   #span(node: number): Span {
     blanksAndComments.lastIndex = this.#mark(node, 0);
     blanksAndComments.test(this.#text);
-    return { start: blanksAndComments.lastIndex, end: this.#mark(node, 1) };
+    return { start: this.#originalOffset(blanksAndComments.lastIndex), end: this.#originalOffset(this.#mark(node, 1)) };
   }
 
   /** The node that holds a collection's children: past the parser's wrappers, and through an alias. */

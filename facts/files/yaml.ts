@@ -2,6 +2,7 @@ import { FAILSAFE_SCHEMA, loadAll, Type, YAMLException, type LoadOptions } from 
 import { isRecord } from '../../core/objects.ts';
 import { UserError } from '../../core/user-error.ts';
 import { LimitError, limits, mebibyte, tooDeep } from './limits.ts';
+import { fillEmptyItems, maskVariables, unmask } from './masks.ts';
 import { isMergeKey, newMergeKey, Outline } from './outline.ts';
 import { plainValue } from './scalars.ts';
 
@@ -38,24 +39,13 @@ export interface AliasBudget {
 }
 
 const bytesPerValue = 4;
-const maskedOpen = '\uf8f0';
-const maskedClose = '\uf8f1';
-
-/** The braces of `${VAR}` would end a flow collection, so they are parsed as other characters of the same length. */
-export function maskVariables(text: string): string {
-  return text.includes('${') ? text.replace(/\$\{([\w:=+?./-]+)\}/g, `$$${maskedOpen}$1${maskedClose}`) : text;
-}
-
-export function unmaskVariables(text: string): string {
-  return text.includes(maskedOpen) ? text.replaceAll(maskedOpen, '{').replaceAll(maskedClose, '}') : text;
-}
 
 /** Writes out aliases and merges, so that no two places share a value. */
 function expand(value: unknown, budget: AliasBudget, depth: number): unknown {
   if (depth > limits.depth) throw tooDeep();
   budget.bytes -= bytesPerValue + (typeof value === 'string' ? value.length : 0);
   if (budget.bytes < 0) throw new LimitError(`Its aliases expand to more than ${limits.aliasBytes / mebibyte} MiB, which is the limit.`);
-  if (typeof value === 'string') return isMergeKey(value) ? '<<' : unmaskVariables(value);
+  if (typeof value === 'string') return isMergeKey(value) ? '<<' : unmask(value);
   if (Array.isArray(value)) return value.map((item) => expand(item, budget, depth + 1));
   if (!isRecord(value)) return value;
 
@@ -64,7 +54,7 @@ function expand(value: unknown, budget: AliasBudget, depth: number): unknown {
     budget.bytes -= key.length;
     const child = expand(written, budget, depth + 1);
     if (!isMergeKey(key)) {
-      entries.push([unmaskVariables(key), child]);
+      entries.push([unmask(key) ?? key, child]);
       continue;
     }
     // For kubectl a merge also overrides the keys written above it. Of a list, the first wins.
@@ -76,28 +66,29 @@ function expand(value: unknown, budget: AliasBudget, depth: number): unknown {
   return Object.fromEntries(entries);
 }
 
-function load(text: string, uniqueKeys: boolean): { value: unknown; outline: Outline } {
-  const outline = new Outline(text);
+function load(original: string, uniqueKeys: boolean): { value: unknown; outline: Outline; masked: boolean } {
+  const { text, originalOffset } = fillEmptyItems(maskVariables(original));
+  const outline = new Outline(text, originalOffset);
   // js-yaml counts a level for the document and up to two for a scalar.
   const options: LoadOptions & { maxDepth: number } = { schema, json: !uniqueKeys, listener: outline.record, maxDepth: limits.depth + 2 };
   try {
-    return { value: loadAll(text, null, options)[0] ?? null, outline };
+    return { value: loadAll(text, null, options)[0] ?? null, outline, masked: text !== original };
   } catch (error) {
     if (!(error instanceof YAMLException)) throw error;
     if (error.reason.includes('maxDepth')) throw tooDeep();
     // Some reasons go on to quote the input, which may be a Secret's value.
-    throw new SyntaxFault(`It is not valid YAML: ${error.reason.replace(/ ?(?:"|: |!<).*/s, '')}.`, error.mark.position);
+    throw new SyntaxFault(`It is not valid YAML: ${error.reason.replace(/ ?(?:"|: |!<).*/s, '')}.`, originalOffset(error.mark.position));
   }
 }
 
 export function outlineOf(text: string): Outline {
-  return load(maskVariables(text), false).outline;
+  return load(text, false).outline;
 }
 
 /** One document, typed as kubectl types it. Unless `uniqueKeys` is set, the last of two equal keys wins. */
 export function parseYaml(text: string, budget: AliasBudget, uniqueKeys: boolean): { value: unknown; outline: Outline } {
-  const loaded = load(maskVariables(text), uniqueKeys);
-  if (!/[*]|<<|\$\{/.test(text)) return loaded;
+  const loaded = load(text, uniqueKeys);
+  if (!loaded.masked && !text.includes('*') && !text.includes('<<')) return loaded;
   // A document pays only for what its aliases add.
   const own = { bytes: budget.bytes + bytesPerValue * (text.length + 1) };
   try {

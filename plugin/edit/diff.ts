@@ -1,0 +1,45 @@
+import { diffLines } from 'diff';
+
+const context = 3;
+
+interface Line {
+  readonly mark: ' ' | '-' | '+';
+  readonly text: string;
+}
+
+function compare(before: string, after: string): Line[] {
+  return diffLines(before, after).flatMap(({ added, removed, value }) => {
+    const mark = added ? '+' : removed ? '-' : ' ';
+    return value.split(/(?<=\n)/).map((text): Line => ({ mark, text }));
+  });
+}
+
+/**
+ * A unified diff of a file given as consecutive parts, each before and after, that end at line ends.
+ * Comparing whole texts would take time by the square of the number of changes.
+ */
+export function unifiedDiff(file: string, parts: readonly (readonly [string, string])[]): string {
+  const lines = parts.flatMap(([before, after]) => compare(before, after));
+  const hunks: { from: number; to: number }[] = [];
+  lines.forEach(({ mark }, index) => {
+    if (mark === ' ') return;
+    const last = hunks.at(-1);
+    if (last && index - context <= last.to) last.to = index + context + 1;
+    else hunks.push({ from: Math.max(0, index - context), to: index + context + 1 });
+  });
+  if (hunks.length === 0) return '';
+
+  let output = `--- ${file}\n+++ ${file}\n`;
+  let added = 0;
+  let removed = 0;
+  for (const { from, to } of hunks) {
+    const shown = lines.slice(from, to);
+    const plus = shown.filter(({ mark }) => mark === '+').length;
+    const minus = shown.filter(({ mark }) => mark === '-').length;
+    output += `@@ -${from - added + 1},${shown.length - plus} +${from - removed + 1},${shown.length - minus} @@\n`;
+    for (const { mark, text } of shown) output += mark + (text.endsWith('\n') ? text : `${text}\n\\ No newline at end of file\n`);
+    added += plus;
+    removed += minus;
+  }
+  return output;
+}
