@@ -11,11 +11,11 @@ const folders = (names) => ({
   message: 'Imports point one way: webhook, plugin, monitor -> facts, report, service -> core.',
 });
 const kafkaClient = { regex: '^kafkajs', message: 'kafkajs stays inside facts/kafka, behind our own types.' };
-const io = { regex: '^(node:|@kubernetes/|fastify)', message: 'core is pure: no I/O, clock or environment.' };
+const io = { regex: '^(node:(?!crypto$)|@kubernetes/|fastify)', message: 'core is pure: no I/O, clock or environment.' };
 const forbid = (files, ...patterns) => ({ files: [files], rules: { 'no-restricted-imports': ['error', { patterns }] } });
 
 export default defineConfig(
-  { ignores: ['dist', '.tap', 'core/schemas/compiled.js'] },
+  { ignores: ['dist', '.tap', '**/*.compiled.js'] },
   js.configs.recommended,
   tseslint.configs.recommended,
   {

@@ -21,8 +21,10 @@ export interface Finding {
   readonly edits?: readonly Edit[];
   /** How far past the limit; larger is worse. Comparable only between findings with the same rule and `identity`. */
   readonly excess?: number;
-  /** Tells apart findings of one rule on one object, by trigger name or topic and never by index, line or number. */
+  /** Tells apart findings of one rule on one object, by topic and never by index, line or number. */
   readonly identity: string;
+  /** The same by the trigger's name, where it has one. Two findings are the same when either matches. */
+  readonly alias?: string;
   /** Another object in the same commit could cure it. */
   readonly curableBySibling?: boolean;
 }

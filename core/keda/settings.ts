@@ -1,6 +1,6 @@
 import type { TriggerType } from '../objects.ts';
 
-/** Inclusive. Kept as ranges so that a wide one costs no more than a narrow one. */
+/** Inclusive, sorted and disjoint. Kept as ranges so that a wide one costs no more than a narrow one. */
 export type PartitionRange = readonly [from: number, to: number];
 
 /** The settings that decide a trigger's metric, with KEDA's defaults applied. */
@@ -26,6 +26,12 @@ export function isCapped(settings: TriggerSettings): boolean {
   return !settings.allowIdleConsumers || settings.ensureEvenDistributionOfPartitions;
 }
 
-export function countsPartition({ partitionLimitation }: TriggerSettings, partition: number): boolean {
-  return partitionLimitation?.some(([from, to]) => partition >= from && partition <= to) ?? true;
+/** The ranges of a topic's partitions that KEDA counts. */
+export function countedRanges({ partitionLimitation }: TriggerSettings, partitions: number): PartitionRange[] {
+  if (!partitionLimitation) return [[0, partitions - 1]];
+  return partitionLimitation.filter(([from]) => from < partitions).map(([from, to]) => [from, Math.min(to, partitions - 1)]);
+}
+
+export function countedPartitions(settings: TriggerSettings, partitions: number): number {
+  return countedRanges(settings, partitions).reduce((sum, [from, to]) => sum + to - from + 1, 0);
 }
