@@ -7,7 +7,7 @@ import { validatePolicy, validateSnapshot } from '../core/schemas/files.compiled
 import type { Snapshot } from '../core/snapshot.ts';
 import type { Source } from '../core/source.ts';
 import { UserError } from '../core/user-error.ts';
-import { readDocument } from './files/index.ts';
+import { readDocument } from './files/documents.ts';
 
 type Locator = (path: Path) => string;
 
