@@ -34,7 +34,7 @@ function selectors({ labelSelector, name }: Selection): ApiRequest['query'] {
   return { labelSelector, fieldSelector: name && `metadata.name=${name}` };
 }
 
-export function referenceTo({ apiVersion, kind, metadata }: KubeObject): Named {
+export function named({ apiVersion, kind, metadata }: KubeObject): Named {
   return { apiVersion, kind, namespace: metadata.namespace, name: metadata.name ?? '' };
 }
 
@@ -103,12 +103,12 @@ export class ClusterClient {
   }
 
   create(object: KubeObject): Promise<KubeObject> {
-    return this.call({ ...referenceTo(object), name: undefined }, { method: 'POST', body: object });
+    return this.call({ ...named(object), name: undefined }, { method: 'POST', body: object });
   }
 
   /** Fails with 409 unless the object's resourceVersion is still the stored one. */
   update(object: KubeObject): Promise<KubeObject> {
-    return this.call(referenceTo(object), { method: 'PUT', body: object });
+    return this.call(named(object), { method: 'PUT', body: object });
   }
 
   /** A list is sent as a JSON patch, anything else as a merge patch. */
@@ -120,12 +120,12 @@ export class ClusterClient {
   /** Creates the object or sets its fields, by server-side apply. */
   apply(object: KubeObject): Promise<KubeObject> {
     const query = { fieldManager: 'keda-kafka', force: 'true' };
-    return this.call(referenceTo(object), { method: 'PATCH', body: object, contentType: 'application/apply-patch+yaml', query });
+    return this.call(named(object), { method: 'PATCH', body: object, contentType: 'application/apply-patch+yaml', query });
   }
 
   /** Creates by `apply`, since RBAC can limit that to one name, and cannot so limit `create`. */
   async getOrCreate(blank: KubeObject): Promise<KubeObject> {
-    return (await this.get(referenceTo(blank))) ?? this.apply(blank);
+    return (await this.get(named(blank))) ?? this.apply(blank);
   }
 
   /** Succeeds also when the object is already gone. */

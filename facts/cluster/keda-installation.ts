@@ -1,4 +1,6 @@
+import { condition } from '../../core/conditions.ts';
 import { asInteger, asList, asText, dig, type KubeObject } from '../../core/objects.ts';
+import { defaultKedaNamespace } from '../../core/policy/lookup.ts';
 import { messageOf } from '../../core/user-error.ts';
 import type { ClusterClient } from './client.ts';
 
@@ -41,9 +43,9 @@ function operatorHealth(operator: KubeObject | undefined, namespace: string): He
 }
 
 function metricsApiHealth(apiService: KubeObject | undefined): Health {
-  const available = asList(dig(apiService, 'status', 'conditions')).find((condition) => dig(condition, 'type') === 'Available');
-  if (dig(available, 'status') === 'True') return { state: 'healthy', detail: 'The external metrics API is available.' };
-  const cause = apiService ? (asText(dig(available, 'reason')) ?? 'no status yet') : 'not registered';
+  const available = condition(apiService, 'Available');
+  if (available.status === 'True') return { state: 'healthy', detail: 'The external metrics API is available.' };
+  const cause = apiService ? (asText(available.reason) ?? 'no status yet') : 'not registered';
   return { state: 'unhealthy', detail: `The external metrics API is down (${cause}), so no HPA can read Kafka's lag.` };
 }
 
@@ -74,7 +76,7 @@ export async function readKedaInstallation(client: ClusterClient, kedaNamespace?
   const apiService = client.get({ kind: 'APIService', name: externalMetricsApi });
   const metricsApi = healthOf('metrics-api', apiService.then(metricsApiHealth));
   const admissionWebhook = healthOf('admission-webhook', admissionWebhookHealth(client));
-  const namespace = kedaNamespace ?? (await apiService.then(namespaceServing, () => undefined)) ?? 'keda';
+  const namespace = kedaNamespace ?? (await apiService.then(namespaceServing, () => undefined)) ?? defaultKedaNamespace;
   const operator = client.list({ kind: 'Deployment', namespace }).then((all) => all.find((one) => containersOf(one).some(runsOperator)));
   const ofOperator = operator.then((found) => operatorHealth(found, namespace));
   const health = await Promise.all([healthOf('operator', ofOperator), metricsApi, admissionWebhook]);

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { asList, asText, dig, type KubeObject } from '../../core/objects.ts';
-import { referenceTo, type ClusterClient } from '../../facts/cluster/client.ts';
+import { named, type ClusterClient } from '../../facts/cluster/client.ts';
 import { hasStatus } from '../../facts/cluster/transport.ts';
 import { WatchedObjects } from '../../facts/cluster/watched-objects.ts';
 import type { Logger } from '../../service/log.ts';
@@ -78,7 +78,7 @@ export function manageCertificate({ client, secretName, configurationName, serve
       reconciling.wake();
     }),
   );
-  for (const watched of [referenceTo(blankSecret), configurationReference]) {
+  for (const watched of [named(blankSecret), configurationReference]) {
     new WatchedObjects(client, watched, { onChange: () => reconciling.wake() });
   }
 }

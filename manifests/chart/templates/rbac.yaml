@@ -21,6 +21,7 @@ rules:
     resources: [scaledobjects, scaledjobs, triggerauthentications, clustertriggerauthentications]
     verbs: [get, list, watch]
   - { apiGroups: [apps], resources: [deployments, statefulsets], verbs: [get, list, watch] }
+  - { apiGroups: [autoscaling], resources: [horizontalpodautoscalers], verbs: [get, list, watch] }
   - { apiGroups: [kafka.strimzi.io], resources: [kafkatopics], verbs: [list, watch] }
   - { apiGroups: [""], resources: [configmaps], verbs: [get] }
   {{- if include "keda-kafka.usesTriggerCredentials" . }}
