@@ -1,3 +1,5 @@
+import { append } from './lists.ts';
+
 export interface Address {
   /** Without the brackets of an IPv6 literal. */
   readonly host: string;
@@ -27,7 +29,7 @@ export function clustersNamed<Cluster extends Listed>(clusters: readonly Cluster
   if (!index) {
     indexes.set(clusters, (index = new Map<string, Listed[]>()));
     for (const cluster of clusters) {
-      for (const server of new Set(cluster.bootstrapServers.map(canonicalAddress))) index.set(server, [...(index.get(server) ?? []), cluster]);
+      for (const server of new Set(cluster.bootstrapServers.map(canonicalAddress))) append(index, server, cluster);
     }
   }
   for (const server of servers) {

@@ -1,6 +1,7 @@
 import { dirname } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
 import { known, unknown, valueOf, type Fact } from '../core/fact.ts';
+import { append } from '../core/lists.ts';
 import type { Neighbours } from '../core/neighbours.ts';
 import { ObjectStore, referenceKey, referenceTo, scaleTarget } from '../core/object-store.ts';
 import { asText, hasKafkaTrigger, type KubeObject } from '../core/objects.ts';
@@ -13,12 +14,6 @@ interface Manifest {
 }
 
 const ambiguous = unknown('Several files define it differently.');
-
-function append<T>(lists: Map<string, T[]>, key: string, item: T): void {
-  const list = lists.get(key);
-  if (list) list.push(item);
-  else lists.set(key, [item]);
-}
 
 /** A tree often holds one name many times, once for each environment, so the nearest definition counts. */
 class ManifestIndex {
