@@ -69,7 +69,7 @@ export class KafkaClient {
       this.lastToAnswer = address;
       return answer;
     } catch (error) {
-      throw this.mostTelling([first, ...others], (error as AggregateError).errors.map(asFailure));
+      throw this.mostTelling([first, ...others], (error as AggregateError).errors.map((one) => asFailure(one)));
     } finally {
       clearTimeout(timer);
     }

@@ -4,7 +4,7 @@ import type { Duplex } from 'node:stream';
 import Connection from 'kafkajs/src/network/connection.js';
 import type { TlsSettings } from '../../core/kafka.ts';
 import { type Address, formatAddress } from './address.ts';
-import { brokerFailure, closed, codeOf, KafkaFailure, notKafka, timedOut } from './failure.ts';
+import { asFailure, brokerFailure, closed, codeOf, KafkaFailure, notKafka, timedOut } from './failure.ts';
 import { type ApiVersions, apiVersions } from './protocol.ts';
 import { clientCertificateFailure, secureContext, startTls, tlsFailure, tlsRequired } from './tls.ts';
 import type { Call } from './wire.ts';
@@ -70,8 +70,12 @@ export class BrokerConnection {
       return Promise.reject(brokerFailure(reason, 'Point bootstrapServers at a broker, not a controller, of Kafka 1.0 or newer.'));
     }
     // Hiding the decoded answer from kafkajs keeps it from failing a batch for one item, and from queueing on a throttle.
-    const response = { decode: (payload: Buffer) => ({ payload }), parse: ({ payload }: { payload: Buffer }) => call.response.decode(payload) };
-    return this.guard(this.framing.send({ request: call.request, response }) as Promise<T>);
+    const decode = (payload: Buffer): object => ({ payload });
+    const parse = ({ payload }: { payload: Buffer }): T | Promise<T> => {
+      this.checkSize(payload.length);
+      return call.response.decode(payload);
+    };
+    return this.guard(this.framing.send({ request: call.request, response: { decode, parse } }) as Promise<T>);
   }
 
   close(failure: KafkaFailure = closed): void {
@@ -91,7 +95,7 @@ export class BrokerConnection {
           if (this.waiting.delete(reject)) this.watch();
           resolve(value);
         },
-        (error: unknown) => this.close(error instanceof KafkaFailure ? error : this.phase === 'dial' ? this.unreachable(error) : notKafka(this.name)),
+        (error: unknown) => this.close(this.phase === 'dial' ? this.explain(error) : asFailure(error, this.name)),
       );
       if (this.failure) this.close();
     });
@@ -147,7 +151,8 @@ export class BrokerConnection {
       ...this.address,
       socketFactory,
       clientId: 'keda-kafka',
-      logger: silentLogger,
+      // Its only warning is about an answer that matches no request.
+      logger: { namespace: () => ({ ...silentLogger, warn: () => this.close(notKafka(this.name)) }) },
       connectionTimeout: this.options.timeoutMs,
       requestTimeout: this.options.timeoutMs,
       enforceRequestTimeout: false,
@@ -160,24 +165,28 @@ export class BrokerConnection {
   }
 
   private receive(framing: Connection, chunk: Buffer): void {
-    const greeting = this.phase === 'greeting';
-    if (greeting && !this.tls && chunk.length >= 2 && chunk.readUInt16BE() === tlsAlertRecord) {
+    if (this.phase === 'greeting' && !this.tls && chunk.length >= 2 && chunk.readUInt16BE() === tlsAlertRecord) {
       return this.close(tlsRequired(this.name, 'answered in TLS'));
     }
     try {
       framing.processData(chunk);
-    } catch {
-      return this.close(notKafka(this.name));
+      this.checkSize(framing.bytesNeeded);
+    } catch (error) {
+      this.close(asFailure(error, this.name));
     }
-    const limit = greeting ? maxGreetingBytes : (this.options.maxResponseBytes ?? 64 * 2 ** 20);
-    if (framing.bytesNeeded <= limit) return;
-    this.close(greeting ? notKafka(this.name) : brokerFailure(`${this.name} sent a response of more than ${limit} bytes.`));
+  }
+
+  private checkSize(bytes: number): void {
+    const limit = this.options.maxResponseBytes ?? 64 * 2 ** 20;
+    if (this.phase === 'greeting' && bytes > maxGreetingBytes) throw notKafka(this.name);
+    if (bytes > limit) throw brokerFailure(`${this.name} sent a response of more than ${limit} bytes.`);
   }
 
   private unreachable(error: unknown): KafkaFailure {
     const code = codeOf(error);
     if (/^(ENOTFOUND|EAI_)/.test(code)) {
-      return new KafkaFailure('DNS', 'bootstrapServers', `The name in ${this.name} does not resolve.`, 'Correct the host name in bootstrapServers.');
+      const remedy = 'Correct the host name in bootstrapServers.';
+      return new KafkaFailure('DNS', 'bootstrapServers', `The name in ${this.name} does not resolve.`, remedy);
     }
     const outcome = code === 'ECONNREFUSED' ? 'refused the connection' : `could not be reached${code && ` (${code})`}`;
     const remedy = 'Check the host and port in bootstrapServers, that Kafka is running, and that no network policy is in the way.';

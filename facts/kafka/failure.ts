@@ -32,8 +32,9 @@ export function codeOf(error: unknown): string {
   return typeof code === 'string' ? code : '';
 }
 
-export function asFailure(error: unknown): KafkaFailure {
-  return error instanceof KafkaFailure ? error : notKafka('A broker');
+/** Any other error comes from a response that could not be decoded. */
+export function asFailure(error: unknown, broker = 'A broker'): KafkaFailure {
+  return error instanceof KafkaFailure ? error : notKafka(broker);
 }
 
 export function brokerFailure(reason: string, remedy = 'Check the health of the Kafka cluster.'): KafkaFailure {

@@ -19,8 +19,8 @@ type Results = Map<string, Fact<GroupFacts>>;
 /** One name that Kafka cannot take would cost the whole batch. */
 const maxNameBytes = 32_767;
 const tooLong = new KafkaFailure('broker', 'consumerGroup', 'The name of the consumer group is too long for Kafka.', 'Shorten it.').fact;
-/** Offsets are lists by partition, so a partition's number is also a size. */
-const maxPartition = 200_000;
+/** Offsets are lists by partition, so a few bytes with a high partition number could ask for any amount of memory. */
+const maxOffsetsPerResponse = 5_000_000;
 
 /** Gives every group an entry in `results`, as soon as its coordinator has answered. It never rejects. */
 export async function readGroups(client: KafkaClient, names: Iterable<string>, results: Results): Promise<void> {
@@ -69,9 +69,18 @@ function askCoordinator(client: KafkaClient, address: Address, groups: readonly 
         describeClassicGroups(broker, groups).then(byGroup),
         describeConsumerGroups(broker, groups).then(byGroup),
       ]);
+      if (listLengths(commits.values()) > maxOffsetsPerResponse) throw notKafka(broker.name);
       for (const group of groups) results.set(group, groupFact(commits.get(group), describe(classic.get(group), modern.get(group))));
     }),
   );
+}
+
+function listLengths(answers: Iterable<Commits>): number {
+  let total = 0;
+  for (const { partitions } of [...answers].flatMap(({ responses }) => responses)) {
+    total += partitions.reduce((length, { partition }) => Math.max(length, partition < 0 ? Infinity : partition + 1), 0);
+  }
+  return total;
 }
 
 function describe(classic: Description | undefined, modern: Description | undefined): Description | undefined {
@@ -88,7 +97,6 @@ function groupFact(commits: Commits | undefined, description: Description | unde
     const list: number[] = [];
     for (const { partition, offset, errorCode: code } of partitions) {
       if (code !== errorCode.none) return refusal(code, 'consumer group');
-      if (partition < 0 || partition > maxPartition) return notKafka('A broker').fact;
       if (Number(offset) < 0) continue;
       while (list.length < partition) list.push(noCommit);
       list[partition] = Number(offset);

@@ -92,12 +92,12 @@ export class KafkaPool {
       this.started.set(id, started);
       return started;
     }
-    const reader = this.waiting.get(id) ?? this.newReader(target);
+    const reader = this.waiting.get(id) ?? this.newReader(id, target);
     this.waiting.set(id, reader);
     return reader;
   }
 
-  private newReader(target: KafkaTarget): TargetReader {
+  private newReader(id: string, target: KafkaTarget): TargetReader {
     const { dial, maxAgeMs, onRead } = this.options;
     const client = new KafkaClient(target, { ...this.options, dial: dial && ((host, port) => dial(target, host, port)) });
     return new TargetReader(client, {
@@ -109,20 +109,20 @@ export class KafkaPool {
         const now = performance.now();
         this.cache.dropExpired(now);
         this.startWaiting();
-        if (queries > 0) onRead?.({ target: target.name, outcome: failure?.access?.stage ?? 'ok', durationMs: now - startedAt, queries });
+        onRead?.({ target: target.name, outcome: failure?.access?.stage ?? 'ok', durationMs: now - startedAt, queries });
+      },
+      abandoned: () => {
+        if (!this.waiting.delete(id)) this.startWaiting();
       },
     });
   }
 
   private startWaiting(): void {
     for (const [id, reader] of this.waiting) {
-      // An idle one has outwaited all its callers.
-      if (!reader.idle) {
-        if (this.started.size >= (this.options.maxTargets ?? 128) && !this.closeOneIdle()) return;
-        this.started.set(id, reader);
-        reader.start();
-      }
+      if (this.started.size >= (this.options.maxTargets ?? 128) && !this.closeOneIdle()) return;
       this.waiting.delete(id);
+      this.started.set(id, reader);
+      reader.start();
     }
   }
 

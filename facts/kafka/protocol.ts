@@ -42,7 +42,8 @@ export interface Metadata {
 /** Never creates a topic. `all` omits the topics that we may not see, so it proves no absence. */
 export function metadata(topics: readonly string[] | 'all'): Call<Metadata> {
   // kafkajs's encoder turns "no topics" into "all topics".
-  const encode = (): Encoder => (topics === 'all' ? new Encoder().writeInt32(-1) : new Encoder().writeArray(topics, 'string')).writeBoolean(false);
+  const encode = (): Encoder =>
+    (topics === 'all' ? new Encoder().writeInt32(-1) : new Encoder().writeArray(topics, 'string')).writeBoolean(false);
   return { request: { apiKey: 3, apiVersion: 4, encode }, response: metadataResponse };
 }
 

@@ -7,6 +7,8 @@ import { failuresIn, late, Round } from './round.ts';
 export interface ReaderEvents {
   answered(key: string, facts: KafkaFacts, startedAt: number, complete: boolean): void;
   roundEnded(startedAt: number, queries: number, failure: Unknown | undefined): void;
+  /** Every caller gave up before anything was asked. */
+  abandoned(): void;
 }
 
 /** One query, and everyone who waits for it. */
@@ -19,8 +21,9 @@ interface Question {
   round?: Round;
 }
 
-/** Keeps the work of decoding one round short, so that an audit does not hold up admission. */
 const maxQueriesPerRound = 1000;
+/** More than a round's worth is a large audit. Short rounds let admission's reads in between. */
+const queriesPerBacklogRound = 250;
 /** A slow round holds up the next one for this long at most. */
 const overlapAfterMs = 50;
 const maxRoundsAtOnce = 4;
@@ -35,6 +38,7 @@ export class TargetReader {
   private readonly unsettled = new Set<Question>();
   private readonly retryTimers = new Set<NodeJS.Timeout>();
   private started = false;
+  private backlogged = false;
   private running = 0;
   private cancelNextRound: (() => void) | undefined;
   private retryFrom = 0;
@@ -67,6 +71,7 @@ export class TargetReader {
         if (question.waiters.size === 0 && this.queued.get(key) === question) {
           this.queued.delete(key);
           this.unsettled.delete(question);
+          if (this.idle) this.events.abandoned();
         }
         resolve(question.round?.answer(query) ?? unknownFacts(query, late));
       };
@@ -113,13 +118,14 @@ export class TargetReader {
   /** The most urgent first. */
   private take(): Question[] {
     const waiting = [...this.queued.values()];
-    if (waiting.length > maxQueriesPerRound) waiting.sort((a, b) => a.deadline - b.deadline || 0);
-    const questions = waiting.slice(0, maxQueriesPerRound);
+    this.backlogged = waiting.length > (this.backlogged ? queriesPerBacklogRound : maxQueriesPerRound);
+    const questions = this.backlogged ? waiting.sort((a, b) => a.deadline - b.deadline || 0).slice(0, queriesPerBacklogRound) : waiting;
     for (const { key } of questions) this.queued.delete(key);
     return questions;
   }
 
   private async run(questions: readonly Question[]): Promise<void> {
+    if (questions.length === 0) return;
     const round = new Round(this.client, questions.map(({ query }) => query));
     for (const question of questions) {
       question.round = round;

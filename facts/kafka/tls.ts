@@ -26,7 +26,8 @@ export function secureContext(settings: TlsSettings): SecureContext {
   if (context) return context;
   checkKey(settings);
   try {
-    context = createSecureContext(settings.cert && settings.key ? { cert: settings.cert, key: settings.key, passphrase: settings.keyPassword } : {});
+    const { cert, key, keyPassword: passphrase } = settings;
+    context = createSecureContext(cert && key ? { cert, key, passphrase } : {});
   } catch (error) {
     const reason = codeOf(error).includes('MISMATCH') ? 'does not belong to the key' : 'is not a usable PEM certificate';
     throw failure('cert', `The client certificate ${reason}.`, 'Set cert and key to a matching pair in PEM.');
@@ -68,5 +69,6 @@ export function tlsFailure(error: unknown, broker: string, settings: TlsSettings
   if (/^$|ECONNRESET|EPIPE|WRONG_VERSION_NUMBER|PACKET_LENGTH/.test(code)) {
     return failure('tls', `${broker} does not answer in TLS, and TLS is on.`, 'Set tls to disable, or use the port of a TLS listener.');
   }
-  return failure('tls', `The TLS handshake with ${broker} failed (${code}).`, "Check the listener's TLS versions, and whether it needs cert and key.");
+  const remedy = "Check the listener's TLS versions, and whether it needs cert and key.";
+  return failure('tls', `The TLS handshake with ${broker} failed (${code}).`, remedy);
 }

@@ -11,8 +11,9 @@ export interface Token {
 }
 
 const maxResponseBytes = 256 * 1024;
+const useTokenUrl = "Set oauthTokenEndpointUri to the provider's token URL.";
 
-function endpointFailure(what: string, field = 'oauthTokenEndpointUri', remedy = "Set it to the provider's token URL."): KafkaFailure {
+function endpointFailure(what: string, field = 'oauthTokenEndpointUri', remedy = useTokenUrl): KafkaFailure {
   return new KafkaFailure('SASL', field, `The OAuth token endpoint ${what}.`, remedy);
 }
 
@@ -59,7 +60,9 @@ export async function oauthToken(sasl: OAuth, signal: AbortSignal): Promise<Toke
   if (refused(status) && [first.json.error, json.error].includes('invalid_scope')) {
     throw endpointFailure('refused the scopes', 'scopes', 'Set scopes to ones that this client may ask for.');
   }
-  if (refused(status)) throw endpointFailure(`refused the client (HTTP ${status})`, 'password', "Set username and password to the client's id and secret.");
+  if (refused(status)) {
+    throw endpointFailure(`refused the client (HTTP ${status})`, 'password', "Set username and password to the client's id and secret.");
+  }
   if (status >= 300 && status < 400) throw endpointFailure('redirects, and redirects are not followed');
   if (status !== 200 || typeof json.access_token !== 'string') throw endpointFailure(`gave no access token (HTTP ${status})`);
   return { value: json.access_token, lifetimeMs: (Number(json.expires_in) || 60) * 1000 };

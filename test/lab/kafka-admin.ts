@@ -61,7 +61,11 @@ export class KafkaAdmin {
   /** Moves the start offsets, by partition. */
   deleteRecords(topic: string, offsets: readonly number[]): Promise<void> {
     const partitions = offsets.map((offset, partition) => ({ partition, offset: String(offset) }));
-    return this.withAdmin((admin) => admin.deleteTopicRecords({ topic, partitions }));
+    return this.withAdmin(async (admin) => {
+      // kafkajs needs the topic's metadata loaded, and does not load it itself.
+      await admin.fetchTopicMetadata({ topics: [topic] });
+      await admin.deleteTopicRecords({ topic, partitions });
+    });
   }
 
   /** Appends this many messages, by partition. */
@@ -90,7 +94,8 @@ export class KafkaAdmin {
     return this.withClient(async (client) => {
       for (const { group, topic, offsets } of commits) {
         const partitions = offsets.flatMap((offset, partition) => (offset < 0 ? [] : { partition, offset: String(offset) }));
-        const request = commitRequest({ groupId: group, groupGenerationId: -1, memberId: '', retentionTime: -1, topics: [{ topic, partitions }] });
+        const asNoMember = { groupId: group, groupGenerationId: -1, memberId: '', retentionTime: -1 };
+        const request = commitRequest({ ...asNoMember, topics: [{ topic, partitions }] });
         await waitUntil(`a commit for ${group}`, async () => {
           const [found] = await client.withAnyBroker((broker) => findCoordinators(broker, [group]));
           if (found?.errorCode !== 0) return false;
@@ -105,7 +110,8 @@ export class KafkaAdmin {
 
   /** Sorted, without Kafka's own. */
   async listTopics(): Promise<string[]> {
-    return (await this.withAdmin((admin) => admin.listTopics())).filter((topic) => !/^__(consumer_offsets|transaction_state)$/.test(topic)).sort();
+    const topics = await this.withAdmin((admin) => admin.listTopics());
+    return topics.filter((topic) => !/^__(consumer_offsets|transaction_state)$/.test(topic)).sort();
   }
 
   async listGroups(): Promise<string[]> {

@@ -105,6 +105,7 @@ export class KafkaNode {
     mkdirSync(data);
     copyFileSync(join(cluster.home, 'formatted', 'bootstrap.checkpoint'), join(data, 'bootstrap.checkpoint'));
     writeFileSync(join(data, 'meta.properties'), `version=1\ncluster.id=${clusterId}\nnode.id=${id}\n`);
+    const protocolMap = [...ports.keys()].map((name) => `${name.toUpperCase()}:${protocols[name]}`);
     const settings: Settings = {
       ...commonSettings(cluster),
       ...(cluster.authority && (await securitySettings(cluster.authority))),
@@ -113,7 +114,7 @@ export class KafkaNode {
       'log.dirs': data,
       listeners: listeners.join(),
       'advertised.listeners': advertised.join(),
-      'listener.security.protocol.map': ['CONTROLLER:PLAINTEXT', ...[...ports.keys()].map((name) => `${name.toUpperCase()}:${protocols[name]}`)].join(),
+      'listener.security.protocol.map': ['CONTROLLER:PLAINTEXT', ...protocolMap].join(),
       ...cluster.properties,
     };
     const file = join(directory, 'server.properties');

@@ -81,7 +81,8 @@ export class LabKafka extends KafkaAdmin {
 
   /** The command and arguments of one of Kafka's own tools, named by its class under org.apache.kafka.tools. */
   async toolCommand(tool: string, args: readonly string[]): Promise<[string, string[]]> {
-    return [await program('java'), [...javaArguments(this.cluster.home, `${toolsPackage}.${tool}`), '--bootstrap-server', this.bootstrap, ...args]];
+    const java = javaArguments(this.cluster.home, `${toolsPackage}.${tool}`);
+    return [await program('java'), [...java, '--bootstrap-server', this.bootstrap, ...args]];
   }
 
   /** The output of kafka-consumer-groups. */
@@ -94,7 +95,9 @@ export class LabKafka extends KafkaAdmin {
     const number = (text: string | undefined): number | undefined => (text === '-' ? undefined : Number(text));
     return rows
       .filter(([name]) => name === group)
-      .map(([, topic = '', partition, commit, end, lag]) => ({ topic, partition: Number(partition), commit: number(commit), end: number(end), lag: number(lag) }))
+      .map(([, topic = '', partition, commit, end, lag]) => {
+        return { topic, partition: Number(partition), commit: number(commit), end: number(end), lag: number(lag) };
+      })
       .sort((a, b) => a.topic.localeCompare(b.topic) || a.partition - b.partition);
   }
 
