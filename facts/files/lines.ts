@@ -20,7 +20,8 @@ export class Lines {
     }
     const first = starts[low] ?? 0;
     const text = this.#text.slice(first, starts[low + 1]).trimEnd();
-    return { line: low + 1, column: start - first + 1, length: Math.max(1, Math.min(end, first + text.length) - start), text };
+    const { length } = text.slice(start - first, Math.max(start, end) - first).trimEnd();
+    return { line: low + 1, column: start - first + 1, length: Math.max(1, length), text };
   }
 
   #index(): number[] {

@@ -33,9 +33,12 @@ export async function readManifests({ files, kustomize, exclude = [] }: Manifest
     for (const problem of problems) all.problems.push(problem);
   }
 
-  async function addStream(file: string, text: Promise<string>): Promise<void> {
+  async function addStream(file: string, reading: Promise<string>): Promise<void> {
     try {
-      add(await text, file, true);
+      const text = await reading;
+      // The command before the pipe has most likely failed, and that must not look like a pass.
+      if (text.trim() === '') all.problems.push({ file, message: 'It is empty, so nothing was checked.' });
+      add(text, file, true);
     } catch (error) {
       all.problems.push({ file, message: describeFileError(error) });
     }

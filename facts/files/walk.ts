@@ -1,5 +1,6 @@
 import { readdirSync, realpathSync, statSync } from 'node:fs';
 import { join, relative, resolve, sep } from 'node:path';
+import { UserError } from '../../core/user-error.ts';
 
 export interface Found {
   readonly file: string;
@@ -59,5 +60,6 @@ export async function findFiles(paths: readonly string[], exclude: readonly stri
   }
 
   for (const path of paths) visit(path, true);
-  return found;
+  if (found.length > 0 || exclude.length > 0) return found;
+  return paths.map((file) => ({ file, named: true, error: new UserError('It holds no .yaml, .yml or .json file, so nothing was checked.') }));
 }

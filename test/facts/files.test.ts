@@ -120,6 +120,7 @@ t.test('locations', async (t) => {
   t.equal(at(scaler(), ['spec', 'triggers']), '7:triggers');
   t.equal(at(scaler(), ['spec', 'scaleTargetRef', 'name', 'deeper']), '6:name');
   t.equal(at(`# top\n${scaler()}`, ['status']), '2:apiVersion: keda.sh/v1alpha1');
+  t.equal(at(`${head}a: 30  # why\n`, ['a']), '4:30');
   t.equal(at(`${head}a: 1\na: 2\n`, ['a']), '5:2', 'of two equal keys, the one that counts');
   t.equal(at(`${head}a: {b, c: 1}\n`, ['a', 'c']), '4:1');
   t.equal(at(`${head}a:\n- - \n- b: 1\n`, ['a', 1, 'b']), '6:1');
@@ -133,6 +134,7 @@ t.test('a folder', async (t) => {
   const patch = 'apiVersion: keda.sh/v1alpha1\nkind: ScaledObject\nmetadata: {name: patch}\nspec: {triggers: [{type: kafka}]}\n';
   const folder = t.testdir({
     'b.yml': scaler('b'),
+    bare: { 'README.md': '' },
     a: { 'so.YAML': scaler('a'), 'notes.txt': scaler('text'), 'up': t.fixture('symlink', '..') },
     'c.yaml': `${scaler('c')}---\nkind: [broken\n---\n${scaler('d')}`,
     'link.yaml': t.fixture('symlink', 'b.yml'),
@@ -156,6 +158,8 @@ t.test('a folder', async (t) => {
   const without = async (...exclude) => names(await readManifests({ files: [relative('.', folder)], exclude })).join();
   t.equal(await without('overlay/', 'c.*'), 'a,b');
   t.equal(await without(join(folder, 'a'), '**/whole.yaml'), 'b,c,d');
+
+  t.match((await readManifests({ files: [join(folder, 'bare')] })).problems, [{ message: /nothing was checked/ }]);
 
   const named = ['unrelated/broken.yaml', 'absent.yaml', 'chart/deployment.yaml', 'overlay/patches/so.yaml', 'a/notes.txt'];
   const some = await readManifests({ files: [...named.map((file) => join(folder, file)), 'https://example.invalid/so.yaml'] });
