@@ -37,7 +37,7 @@ export interface World {
   readonly measured?: FactSource<Fact<Measured>>;
 }
 
-const noCluster = new ObjectStore('The workload or credentials are not among the files, and no cluster was asked.');
+const noCluster: NeighbourSource = new ObjectStore('The workload or credentials are not among the files, and no cluster was asked.');
 const noKafka = unknown('Kafka was not asked.');
 const unmeasured = unknown('Nothing was measured over time.');
 /** A workload or TriggerAuthentication, then the Secrets that those name, each of which may reveal that another is needed. */
@@ -88,7 +88,7 @@ function gather(resolved: ResolvedObject, { kafka, measured }: World): Gathered[
 export async function evaluate(allInputs: readonly Input[], world: World): Promise<Evaluation[]> {
   const inputs = allInputs.filter(({ object }) => hasKafkaTrigger(object));
   if (inputs.length === 0) return [];
-  const { policy, neighbours = noCluster as NeighbourSource } = world;
+  const { policy, neighbours = noCluster } = world;
   const surroundings: Surroundings = {
     keda: chooseKeda(world.kedaVersion ?? policy.kedaVersion),
     kedaNamespace: policy.kedaNamespace ?? defaultKedaNamespace,

@@ -4,8 +4,7 @@ import standaloneCode from 'ajv/dist/standalone/index.js';
 import { scaledJobSchema, scaledObjectSchema } from '../core/schemas/objects.ts';
 
 function compile(name: string, schemas: Record<string, SchemaObject>): void {
-  // `unicode: false` keeps the output free of imports; the schemas ask only whether a string is empty.
-  const ajv = new Ajv({ code: { source: true, esm: true }, allErrors: true, verbose: true, strict: false, unicode: false, logger: false });
+  const ajv = new Ajv({ code: { source: true, esm: true }, allErrors: true, verbose: true, strict: false });
   for (const [id, schema] of Object.entries(schemas)) ajv.addSchema(schema, id);
   const exported = Object.fromEntries(Object.keys(schemas).map((id) => [id, id]));
   writeFileSync(new URL(`../core/schemas/${name}.compiled.js`, import.meta.url), standaloneCode(ajv, exported));

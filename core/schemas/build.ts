@@ -1,7 +1,8 @@
 import type { SchemaObject } from 'ajv';
 
 export const text: SchemaObject = { type: 'string' };
-export const name: SchemaObject = { type: 'string', minLength: 1 };
+/** A pattern, since minLength would make the compiled validators import a helper. */
+export const name: SchemaObject = { type: 'string', pattern: '.', title: 'text that is not empty' };
 export const flag: SchemaObject = { type: 'boolean' };
 
 export function count(minimum: number, maximum = 2 ** 31 - 1): SchemaObject {

@@ -50,7 +50,7 @@ export function describeSchemaError(error: ErrorObject, path: Path): SchemaMessa
     const meant = known.find((name) => name === dig(kubernetesNames, key)) ?? nearMiss(key, known);
     return { message: `${field} is not a known field`, fix: meant ? `Rename it to ${meant}.` : `Remove it; the fields here are ${listOf(known)}.`, meant };
   }
-  if (error.keyword === 'minItems' || error.keyword === 'minLength') return { message: `${field} is empty`, fix: 'Give it a value.' };
+  if (error.keyword === 'minItems') return { message: `${field} is empty`, fix: 'Give it a value.' };
   const expected = expectation(error);
   return { message: `${field} must be ${expected}`, fix: `Set it to ${error.keyword.endsWith('imum') ? 'a number ' : ''}${expected}.` };
 }

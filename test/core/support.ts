@@ -1,0 +1,72 @@
+import { known } from '../../core/fact.ts';
+import { unknownFacts } from '../../core/kafka.ts';
+import { isRecord } from '../../core/objects.ts';
+import { snapshotSource } from '../../core/snapshot.ts';
+import { evaluate } from '../../facts/evaluate.ts';
+import { manifestInputs } from '../../facts/manifest-inputs.ts';
+import { route } from '../../facts/routes.ts';
+
+export const broker = 'kafka-bootstrap.kafka:9092';
+
+/** Lists merge by position, and null removes a key. */
+export function merge(base, patch) {
+  if (Array.isArray(base) && Array.isArray(patch)) return patch.map((item, index) => merge(base[index], item));
+  if (!isRecord(base) || !isRecord(patch)) return patch;
+  const merged = { ...base };
+  for (const [key, value] of Object.entries(patch)) {
+    if (value === null) delete merged[key];
+    else merged[key] = merge(base[key], value);
+  }
+  return merged;
+}
+
+const base = {
+  apiVersion: 'keda.sh/v1alpha1',
+  kind: 'ScaledObject',
+  metadata: { name: 'order-consumer', namespace: 'orders' },
+  spec: {
+    scaleTargetRef: { name: 'order-consumer' },
+    minReplicaCount: 1,
+    maxReplicaCount: 24,
+    triggers: [{ type: 'kafka', metadata: { bootstrapServers: broker, consumerGroup: 'orders', topic: 'orders.v1', lagThreshold: '300' } }],
+  },
+};
+
+export const patched = (patch) => merge(base, patch);
+
+/** The base object with changes to its spec, its trigger's metadata, the trigger itself, and its `keda-kafka/` annotations. */
+export function scaledObject({ name = 'order-consumer', spec = {}, metadata = {}, trigger = {}, annotations = {} } = {}) {
+  const prefixed = Object.fromEntries(Object.entries(annotations).map(([key, value]) => [`keda-kafka/${key}`, value]));
+  return patched({ metadata: { name, annotations: prefixed }, spec: { triggers: [{ ...trigger, metadata }], ...spec } });
+}
+
+export const slo = { 'processing-time': '80ms', 'drain-time': '30s' };
+
+export function kafkaWith(partitions, lag = 10) {
+  const each = (offset) => Array(partitions).fill(offset);
+  return {
+    topics: { 'orders.v1': { partitions, startOffsets: each(0), endOffsets: each(1000 + lag) } },
+    groups: { orders: { state: 'Stable', members: 1, assignor: 'cooperative-sticky', offsets: { 'orders.v1': each(1000) } } },
+  };
+}
+
+export const sourceOf = (kafka) => snapshotSource({ clusters: [{ bootstrapServers: [broker], ...kafka }] });
+
+const source = { file: 'test.yaml', locate: () => ({ line: 1, column: 1, length: 1, text: '' }) };
+
+/** Judges the first object, with the rest as its neighbours. `kafka: null` asks no Kafka. */
+export async function judged(objects, { kafka = kafkaWith(24), policy = {}, origin = 'file', measured, ...world } = {}) {
+  const inputs = manifestInputs([objects].flat().map((object) => ({ object: { apiVersion: 'v1', ...object }, source })), 'orders');
+  const recorded = kafka && sourceOf(kafka);
+  const routed = (request) => {
+    const target = policy.clusters && route(policy, request);
+    return target?.state ? unknownFacts(request, target) : recorded(request);
+  };
+  const [evaluation] = await evaluate([{ ...inputs[0], origin }], { policy, kafka: kafka ? routed : undefined, measured: measured && (() => known(measured)), ...world });
+  return evaluation;
+}
+
+export const findingsOf = (evaluation, rule) => evaluation.findings.filter((finding) => finding.rule === rule);
+export const severityOf = (evaluation, rule) => findingsOf(evaluation, rule)[0]?.severity;
+export const uncheckedReason = (evaluation, rule) => evaluation.unchecked.find(({ rules }) => rules.includes(rule))?.reason;
+export const errorsOf = (evaluation) => evaluation.findings.filter(({ severity }) => severity === 'error').map(({ rule }) => rule);
