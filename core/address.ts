@@ -12,6 +12,10 @@ export function parseAddress(text: string): Address | undefined {
   return match && port <= 65535 ? { host: match[1] ?? match[2] ?? '', port } : undefined;
 }
 
+export function formatAddress({ host, port }: Address): string {
+  return host.includes(':') ? `[${host}]:${port}` : `${host}:${port}`;
+}
+
 /** One spelling for the forms of a Service's name, so that `a.ns`, `a.ns.svc` and `a.ns.svc.cluster.local` compare equal. */
 export function canonicalAddress(text: string): string {
   return text.trim().toLowerCase().replace(/(\.svc(\.cluster\.local)?)?\.?(?=:\d+$)/, '');

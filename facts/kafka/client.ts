@@ -1,5 +1,5 @@
+import { type Address, formatAddress, parseAddress } from '../../core/address.ts';
 import type { KafkaTarget } from '../../core/kafka.ts';
-import { type Address, formatAddress, parseAddress } from './address.ts';
 import type { BrokerConnection, ConnectionOptions } from './connection.ts';
 import { asFailure, brokerFailure, closed, KafkaFailure } from './failure.ts';
 import { Link } from './link.ts';
@@ -13,6 +13,11 @@ const maxLinks = 512;
 /** How many brokers are asked at once when the first choice fails or is slow. */
 const maxAlternatives = 8;
 const preference = { open: 0, untried: 1, failing: 2 };
+
+/** Node would take an empty host for localhost. The name also goes into messages. */
+function isDialable({ host, port }: Address): boolean {
+  return /^[\w.:%-]{1,255}$/.test(host) && port >= 1 && port <= 65535;
+}
 
 /**
  * Sends requests to the brokers of one cluster as one user, and rejects only with a KafkaFailure.
@@ -31,7 +36,7 @@ export class KafkaClient {
     private readonly target: KafkaTarget,
     private readonly options: ConnectionOptions,
   ) {
-    this.bootstrap = target.brokers.flatMap((text) => parseAddress(text) ?? []);
+    this.bootstrap = target.brokers.flatMap((text) => parseAddress(text.trim()) ?? []).filter(isDialable);
     this.authenticator = target.credentials.sasl && new Authenticator(target.credentials.sasl, options.timeoutMs);
   }
 
@@ -110,7 +115,7 @@ export class KafkaClient {
     const name = formatAddress(address);
     let link = this.links.get(name);
     if (link) return link;
-    if (name.length > 300 || !parseAddress(name)) {
+    if (!isDialable(address)) {
       throw brokerFailure('A broker advertises an address that is not a host and port.', "Correct the broker's advertised.listeners.");
     }
     if (this.links.size >= maxLinks) this.dropUnusedLinks();

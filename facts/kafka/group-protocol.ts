@@ -5,7 +5,7 @@ import findCoordinatorRequest from 'kafkajs/src/protocol/requests/findCoordinato
 import findCoordinatorResponse from 'kafkajs/src/protocol/requests/findCoordinator/v1/response.js';
 import offsetFetchRequest from 'kafkajs/src/protocol/requests/offsetFetch/v3/request.js';
 import offsetFetchResponse from 'kafkajs/src/protocol/requests/offsetFetch/v3/response.js';
-import type { Address } from './address.ts';
+import type { Address } from '../../core/address.ts';
 import type { BrokerConnection } from './connection.ts';
 import type { TopicOffsets } from './protocol.ts';
 import { type FlexibleDecoder, flexibleCall, writeTexts } from './wire.ts';

@@ -1,6 +1,6 @@
+import { type Address, formatAddress } from '../../core/address.ts';
 import { absent, type Fact, known } from '../../core/fact.ts';
 import { type GroupFacts, noCommit } from '../../core/kafka.ts';
-import { type Address, formatAddress } from './address.ts';
 import type { KafkaClient } from './client.ts';
 import { asFailure, KafkaFailure, notKafka, refusal, unanswered } from './failure.ts';
 import {

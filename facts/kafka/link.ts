@@ -1,5 +1,5 @@
+import type { Address } from '../../core/address.ts';
 import type { TlsSettings } from '../../core/kafka.ts';
-import type { Address } from './address.ts';
 import { BrokerConnection, type ConnectionOptions } from './connection.ts';
 import { asFailure, closed, type KafkaFailure } from './failure.ts';
 import { metadata } from './protocol.ts';

@@ -4,7 +4,7 @@ import apiVersionsRequest from 'kafkajs/src/protocol/requests/apiVersions/v0/req
 import apiVersionsResponse from 'kafkajs/src/protocol/requests/apiVersions/v0/response.js';
 import listOffsetsResponse from 'kafkajs/src/protocol/requests/listOffsets/v2/response.js';
 import metadataResponse from 'kafkajs/src/protocol/requests/metadata/v4/response.js';
-import type { Address } from './address.ts';
+import type { Address } from '../../core/address.ts';
 import type { Call } from './wire.ts';
 
 export const errorCode = {

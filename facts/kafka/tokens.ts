@@ -72,7 +72,7 @@ export async function mskToken({ region, identity }: MskIam, signal: AbortSignal
   if (!/^[a-z0-9-]+$/.test(region)) {
     throw new KafkaFailure('SASL', 'awsRegion', 'awsRegion is not the name of an AWS region.', "Set awsRegion to the cluster's region.");
   }
-  const signer = await import('aws-msk-iam-sasl-signer-js');
+  const signer = await import('./msk-signer.ts');
   const signing =
     identity === 'own'
       ? signer.generateAuthToken({ region })

@@ -1,10 +1,11 @@
 import { PassThrough } from 'node:stream';
+import { build } from 'esbuild';
 import fc from 'fast-check';
 import t from 'tap';
-import { formatAddress, parseAddress } from '../../../facts/kafka/address.ts';
+import { formatAddress, parseAddress } from '../../../core/address.ts';
 import { queryKey } from '../../../facts/kafka/cache.ts';
 import { onFrames, startStandIn } from '../../lab/kafka-stand-ins.ts';
-import { run, waitUntil } from '../../lab/processes.ts';
+import { run, scratchDirectory, waitUntil } from '../../lab/processes.ts';
 import { failure, newPool } from './support.ts';
 
 const query = { topics: ['orders'], group: 'billing' };
@@ -17,16 +18,15 @@ async function standIn(t, serve?) {
 }
 
 await t.test('addresses', async (t) => {
-  t.same(parseAddress(' [::1]:9092 '), { host: '::1', port: 9092 });
+  const pool = newPool(t, { dial: () => Promise.reject(new Error('Dialled')) });
   for (const bad of ['kafka', 'kafka:0', 'kafka:65536', 'PLAINTEXT://kafka:9092', '::1:9092', ':9092', 'a\nb:1']) {
-    t.equal(parseAddress(bad), undefined);
+    t.match(failure(await pool.read(at(bad), query)), { stage: 'DNS', remedy: /host:port/ }, JSON.stringify(bad));
   }
   const address = fc.record({ host: fc.oneof(fc.domain(), fc.ipV4(), fc.ipV6()), port: fc.integer({ min: 1, max: 65535 }) });
   fc.assert(fc.property(address, ({ host, port }) => {
     const parsed = parseAddress(formatAddress({ host, port }));
     return parsed?.host === host && parsed.port === port;
   }), { seed: 1 });
-  t.match(failure(await newPool(t).read(at('no-port'), query)), { field: 'bootstrapServers', remedy: /host:port/ });
 });
 
 await t.test('different queries never share a key', async (t) => {
@@ -93,4 +93,22 @@ await t.test('close ends pending reads, and lets the process exit', async (t) =>
     const read = () => pool.read(${JSON.stringify(at(server.address))}, { topics: ['a'], group: 'b' }, { deadline: 1e9 });
     console.log((await read()).group.state, read().group.state);`;
   t.match(await run(process.execPath, ['--import=tsx', '--input-type=module', '-e', script]), { code: 0, stdout: 'unknown unknown\n' });
+});
+
+await t.test('the lazily loaded AWS signer works once bundled', async (t) => {
+  const outdir = scratchDirectory('bundle');
+  await build({
+    entryPoints: ['facts/kafka/tokens.ts'],
+    outdir,
+    outExtension: { '.js': '.mjs' },
+    bundle: true,
+    splitting: true,
+    format: 'esm',
+    platform: 'node',
+    banner: { js: "import { createRequire as requireFrom } from 'node:module'; const require = requireFrom(import.meta.url);" },
+  });
+  const { mskToken } = await import(`${outdir}/tokens.mjs`);
+  const identity = { accessKeyId: 'AKIAGIVEN', secretAccessKey: 'secret' };
+  const { value } = await mskToken({ region: 'eu-west-1', identity }, new AbortController().signal);
+  t.match(Buffer.from(value, 'base64url').toString(), 'AKIAGIVEN');
 });
