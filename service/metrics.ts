@@ -19,6 +19,8 @@ export function readGauge(registry: Registry, name: string, help: string, labelN
     registers: [registry],
     collect() {
       this.reset();
+      // Without labels, a reset leaves a zero behind.
+      if (labelNames.length === 0) this.remove({});
       for (const [labels, value] of read()) this.set(labels, value);
     },
   });

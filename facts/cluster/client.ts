@@ -43,7 +43,10 @@ export class ClusterClient {
   readonly transport: Transport;
   readonly discovery: Discovery;
 
-  constructor(config: KubeConfig, options?: TransportOptions) {
+  constructor(
+    config: KubeConfig,
+    private readonly options?: TransportOptions,
+  ) {
     this.transport = new Transport(config, options);
     this.discovery = new Discovery(this.transport);
   }
@@ -52,6 +55,11 @@ export class ClusterClient {
   get namespace(): string {
     const { config } = this.transport;
     return config.getContextObject(config.getCurrentContext())?.namespace ?? 'default';
+  }
+
+  /** The same user, with another deadline and connections of its own. */
+  withTimeout(timeoutMs: number): ClusterClient {
+    return new ClusterClient(this.transport.config, { ...this.options, timeoutMs });
   }
 
   /** Undefined when it does not exist. */

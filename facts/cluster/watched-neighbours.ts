@@ -94,8 +94,7 @@ export class WatchedNeighbours implements NeighbourSource {
     const live = liveNeighbours(this.options.reader, { secrets: this.options.secrets() });
     return {
       get: (reference) => live.get(reference),
-      // A KafkaTopic can only soften a finding, so one that we knew of still counts if the cluster did not answer.
-      kafkaTopics: (topic) => (live.unseen.size > 0 ? [...live.kafkaTopics(topic), ...this.kafkaTopics(topic)] : live.kafkaTopics(topic)),
+      kafkaTopics: (topic) => live.kafkaTopics(topic),
       scalers: (namespace, kind, name) => this.scalers(namespace, kind, name),
       load: (references) => live.load(references.filter((reference) => isNamed(reference) || reference.kind !== 'ScaledObject')),
     };

@@ -39,6 +39,7 @@ const writeBatchSize = 20;
 /** Rechecks every stored object at each interval, and brings Reports and Events up to date behind it. Ends when the signal aborts. */
 export function runAudit(options: AuditOptions, signal: AbortSignal): void {
   const { client, neighbours, world, paused, intervalMs, writesPerSecond, log } = options;
+  if (signal.aborted) return;
   const records = new Records(client);
   // Objects and not findings wait here: each is judged again at its turn, so the queue is small and nothing stale is written.
   let outdated: KubeObject[] = [];
@@ -64,7 +65,7 @@ export function runAudit(options: AuditOptions, signal: AbortSignal): void {
 
   async function audit(): Promise<void> {
     if (halted()) return;
-    await Promise.all([neighbours.settled(), records.followReports()]);
+    await records.followReports();
     auditBegan = performance.now();
     const objects = storedObjects();
     const findings: AuditFinding[] = [];

@@ -33,7 +33,10 @@ groups:
         annotations:
           summary: The changed policy is invalid. The last good one is in force, but a new replica will not start.
       - alert: KedaKafkaClusterUnread
-        expr: sum by (kafka_cluster) (rate(keda_kafka_kafka_reads_total{outcome!="ok"}[10m])) > 0 unless sum by (kafka_cluster) (rate(keda_kafka_kafka_reads_total{outcome="ok"}[10m])) > 0
+        # A cluster that refuses one topic or group has still been read.
+        expr: >-
+          sum by (kafka_cluster) (rate(keda_kafka_kafka_reads_total{outcome!~"ok|.* ACL"}[10m])) > 0
+          unless sum by (kafka_cluster) (rate(keda_kafka_kafka_reads_total{outcome=~"ok|.* ACL"}[10m])) > 0
         for: 5m
         labels: { severity: warning }
         annotations:

@@ -1,0 +1,25 @@
+import { InvalidArgumentError } from 'commander';
+import { parseDuration } from '../core/duration.ts';
+
+/** Reads a duration flag as milliseconds. */
+export function parseMilliseconds(text: string): number {
+  const seconds = parseDuration(text);
+  if (seconds === undefined) throw new InvalidArgumentError('Expected a duration, such as 500ms, 30s or 1h30m.');
+  return Math.round(seconds * 1000);
+}
+
+/** Like `parseMilliseconds`, for what cannot be shorter than a second. */
+export function parsePeriod(text: string): number {
+  const milliseconds = parseMilliseconds(text);
+  if (milliseconds < 1000) throw new InvalidArgumentError('Expected 1s or more.');
+  return milliseconds;
+}
+
+export function parsePositive(text: string): number {
+  if (!(Number(text) > 0)) throw new InvalidArgumentError('Expected a number above 0.');
+  return Number(text);
+}
+
+export function collect(text: string, earlier: readonly string[] = []): string[] {
+  return [...earlier, text];
+}
