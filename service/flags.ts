@@ -1,5 +1,13 @@
 import { InvalidArgumentError } from 'commander';
+import { parseAddress, type Address } from '../core/address.ts';
 import { parseDuration } from '../core/duration.ts';
+
+/** `HOST:PORT`, `[::1]:PORT`, or `:PORT` for every address of either IP family. */
+export function parseListenAddress(text: string): Address {
+  const address = parseAddress(text);
+  if (!address) throw new InvalidArgumentError('Expected HOST:PORT, such as 127.0.0.1:8443.');
+  return address;
+}
 
 /** Reads a duration flag as milliseconds. */
 export function parseMilliseconds(text: string): number {

@@ -1,13 +1,13 @@
 import { Command, Option } from 'commander';
+import type { Address } from '../core/address.ts';
 import { UserError } from '../core/user-error.ts';
-import { parseListenAddress, type ListenAddress } from '../service/address.ts';
-import { collect, parseMilliseconds, parsePeriod, parsePositive } from '../service/flags.ts';
+import { collect, parseListenAddress, parseMilliseconds, parsePeriod, parsePositive } from '../service/flags.ts';
 import { logLevels } from '../service/log.ts';
 
 /** Durations are in milliseconds. */
 export interface Flags {
-  readonly listen: ListenAddress;
-  readonly metricsListen?: ListenAddress;
+  readonly listen: Address;
+  readonly metricsListen?: Address;
   readonly policy?: string;
   readonly snapshot?: string;
   readonly kubeconfig?: string;
