@@ -128,7 +128,7 @@ export class Transport {
   }
 
   /** Shared and remembered, since the library would run an exec plugin for each request. */
-  private credentials(): Promise<RequestOptions> {
+  credentials(): Promise<RequestOptions> {
     if (!this.login || this.login.expires < Date.now()) {
       const options = this.logIn().catch((error: unknown) => {
         this.login = undefined;

@@ -1,0 +1,1 @@
+export const exitCodes = { passed: 0, findings: 1, notChecked: 2 } as const;

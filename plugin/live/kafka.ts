@@ -1,0 +1,75 @@
+import { unknown, type Fact, type Unknown } from '../../core/fact.ts';
+import { unknownFacts, type KafkaFacts, type KafkaRequest, type KafkaTarget, type TopicFacts } from '../../core/kafka.ts';
+import { defaultKedaNamespace } from '../../core/policy/lookup.ts';
+import type { Policy } from '../../core/policy/policy.ts';
+import type { ResolvedObject } from '../../core/resolve/object.ts';
+import type { ClusterClient } from '../../facts/cluster/client.ts';
+import type { KafkaSource, World } from '../../facts/evaluate.ts';
+import { KafkaPool } from '../../facts/kafka/pool.ts';
+import type { ScopeFlags } from '../flags.ts';
+import { ClusterSecrets } from './cluster-secrets.ts';
+import type { ClusterView } from './cluster.ts';
+import { Consent } from './consent.ts';
+import { Dialer } from './dialer.ts';
+import { routeTrigger, unreadCredentials, type Permissions } from './routing.ts';
+
+const day = 86_400_000;
+
+function mapFailures(facts: KafkaFacts, change: (failure: Unknown) => Unknown): KafkaFacts {
+  const ofTopic = (topic: Fact<TopicFacts>): Fact<TopicFacts> => {
+    if (topic.state === 'unknown') return change(topic);
+    const failure = topic.state === 'known' && topic.value.offsetsUnknown;
+    return failure ? { state: 'known', value: { ...topic.value, offsetsUnknown: change(failure) } } : topic;
+  };
+  return {
+    ...facts,
+    topics: new Map([...facts.topics].map(([name, topic]) => [name, ofTopic(topic)])),
+    group: facts.group.state === 'unknown' ? change(facts.group) : facts.group,
+    undiscovered: facts.undiscovered && change(facts.undiscovered),
+  };
+}
+
+function withoutAddress(failure: Unknown): Unknown {
+  if (!failure.access) return failure;
+  const remedy = failure.access.stage === 'not listed' ? ' To allow it, name its host with --allow-host.' : '';
+  return unknown(`The Kafka whose address is in a Secret could not be read.${remedy}`, { ...failure.access, remedy: `Check ${failure.access.field}.` });
+}
+
+/** Live Kafka facts, from wherever the user's flags, the policies and the user's answers allow. */
+export class LiveKafka {
+  readonly pool: KafkaPool;
+  #permissions: Permissions;
+
+  constructor(flags: ScopeFlags, policy: Policy, client: ClusterClient | undefined) {
+    const consent = new Consent(flags.allowHost);
+    const dialer = new Dialer(client, consent, flags.tunnel !== false);
+    this.#permissions = { override: flags.bootstrapServer, policy, published: {}, consent, dialer, secrets: undefined };
+    this.pool = new KafkaPool({ maxAgeMs: day, timeoutMs: (flags.kafkaTimeout ?? 10) * 1000, dial: (...address) => dialer.dial(...address) });
+  }
+
+  /** Facts read from now on, each once. */
+  source({ policy }: World, cluster: ClusterView | undefined): KafkaSource {
+    this.#permissions = { ...this.#permissions, published: cluster?.published ?? {}, secrets: cluster && new ClusterSecrets(cluster) };
+    this.#permissions.dialer.kedaNamespace = policy.kedaNamespace ?? defaultKedaNamespace;
+    const notBefore = performance.now();
+    return (request, about) => this.read(request, about, notBefore);
+  }
+
+  route(request: KafkaRequest, about: ResolvedObject): Promise<KafkaTarget | Unknown> {
+    return routeTrigger(request, about, this.#permissions);
+  }
+
+  /** From a read that began at or after `notBefore`, a time of `performance.now()`. */
+  async read(request: KafkaRequest, about: ResolvedObject, notBefore: number): Promise<KafkaFacts> {
+    const target = await this.route(request, about);
+    let facts = 'state' in target ? unknownFacts(request, target) : await this.pool.read(target, { ...request, suggest: true }, { notBefore });
+    if (request.credentials.state !== 'known' && !('state' in target) && !target.credentials.tls && !target.credentials.sasl) {
+      facts = mapFailures(facts, (failure) => (['TLS', 'SASL'].includes(failure.access?.stage ?? '') ? unreadCredentials(request) : failure));
+    }
+    return request.secretAddress ? mapFailures(facts, withoutAddress) : facts;
+  }
+
+  close(): void {
+    this.pool.close();
+  }
+}

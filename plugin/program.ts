@@ -1,0 +1,45 @@
+import { Command } from 'commander';
+import { version } from '../package.json';
+import { exitCodes } from './exit-codes.ts';
+
+interface CommandModule {
+  /** Adds the command's summary, arguments, flags and action. An action that does not pass sets `process.exitCode`. */
+  define(command: Command): void;
+}
+
+/** A run loads only its own command. */
+const commands: Readonly<Record<string, () => Promise<CommandModule>>> = {
+  check: () => import('./commands/check.ts'),
+};
+
+const footer = `
+Examples:
+  kubectl keda-kafka check -n orders            Check the stored objects against live Kafka
+  kubectl keda-kafka check -f manifests/        Check files, with no network
+  kubectl keda-kafka fix -f manifests/          Repair what can be repaired
+  kubectl keda-kafka audit -o html > audit.html Report on the whole cluster
+
+Exit codes: 0 passed, 1 findings at or above --fail-on, 2 something could not be checked.`;
+
+/** kubectl lets flags come before the command, as in `-n orders check`. */
+export function commandFirst(args: readonly string[]): string[] {
+  const awaitsValue = (arg = ''): boolean => /^(-\w|--[\w-]+)$/.test(arg) && !/^(-A|--all-namespaces|--insecure-skip-tls-verify)$/.test(arg);
+  const at = args[0]?.startsWith('-') ? args.findIndex((arg, index) => Object.hasOwn(commands, arg) && !awaitsValue(args[index - 1])) : 0;
+  return at > 0 ? [...args.slice(at, at + 1), ...args.toSpliced(at, 1)] : [...args];
+}
+
+/** With only the `wanted` command where that is one, else with all. */
+export async function buildProgram(wanted = ''): Promise<Command> {
+  const program = new Command('kubectl keda-kafka')
+    .description('Checks KEDA Kafka triggers against live partitions, offsets and tuning rules.')
+    .version(version, '--version')
+    .enablePositionalOptions()
+    .exitOverride()
+    .showHelpAfterError('Add --help for the flags and some examples.')
+    .hook('preAction', () => void (process.exitCode = exitCodes.passed))
+    .addHelpText('after', footer);
+  for (const [name, load] of Object.entries(commands)) {
+    if (name === wanted || !Object.hasOwn(commands, wanted)) (await load()).define(program.command(name, { hidden: name.startsWith('_') }));
+  }
+  return program;
+}

@@ -1,0 +1,48 @@
+import { Option, type Command } from 'commander';
+import type { Evaluation } from '../core/evaluation.ts';
+import { severityRank, type Severity } from '../core/finding.ts';
+import { readDocument } from '../facts/files/documents.ts';
+import { parseBaseline, type Baseline } from '../report/baseline.ts';
+import { buildReport, type ReportInput } from '../report/build.ts';
+import { exitCode } from '../report/exit-code.ts';
+import type { Report } from '../report/model.ts';
+import { formats, render, type Format } from '../report/render.ts';
+import { problemText } from '../report/wording.ts';
+import type { Scope } from './scope.ts';
+import { print, say, usesColour } from './terminal.ts';
+
+export interface ReportFlags {
+  readonly output: Format;
+  readonly failOn: Severity;
+  readonly baseline?: string;
+}
+
+export function addReportFlags(command: Command): Command {
+  return command
+    .addOption(new Option('-o, --output <format>', 'the format of the report').choices(formats).default('text'))
+    .addOption(new Option('--fail-on <severity>', 'exit with 1 from this severity up').choices(Object.keys(severityRank).reverse()).default('error'))
+    .option('--baseline <file>', 'fail only on findings that this earlier -o json report lacks');
+}
+
+export function readBaseline({ baseline }: ReportFlags): Baseline | undefined {
+  return baseline === undefined ? undefined : parseBaseline(readDocument(baseline));
+}
+
+export async function reportOn(scope: Scope, evaluations: readonly Evaluation[], more: Pick<ReportInput, 'baseline' | 'audit'>): Promise<Report> {
+  const unread = evaluations.some(({ subject }) => subject.origin === 'cluster' && subject.triggers.some(({ access }) => access));
+  const stored = unread ? await scope.cluster?.reports() : undefined;
+  return buildReport({ ...more, evaluations, stored, problems: scope.problems, notes: scope.notes(), scope: scope.description });
+}
+
+/** Also sets the exit code. Resolves with whether anyone is still reading. */
+export async function printReport(report: Report, { output, failOn }: ReportFlags): Promise<boolean> {
+  const text = await render(report, output, { colour: usesColour(), failOn });
+  process.exitCode = exitCode(report, failOn);
+  // Such a report goes to a file or a program, and whoever ran the command should still see why it failed.
+  if (output !== 'text') sayProblems(report);
+  return print(text);
+}
+
+export function sayProblems({ problems }: Pick<Scope, 'problems'>): void {
+  for (const problem of problems) say(`problem: ${problemText(problem)}`);
+}
