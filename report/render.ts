@@ -14,6 +14,7 @@ const renderers = {
   github: async (report, options) => (await import('./formats/github.ts')).renderGithub(report, options),
   markdown: async (report, options) => (await import('./formats/markdown.ts')).renderMarkdown(report, options),
   csv: async (report, options) => (await import('./formats/csv.ts')).renderCsv(report, options),
+  html: async (report, options) => (await import('./html/page.ts')).renderHtml(report, options),
 } satisfies Record<string, Renderer>;
 
 export type Format = keyof typeof renderers;

@@ -1,5 +1,6 @@
 import { chmodSync, existsSync, rmSync } from 'node:fs';
 import { build } from 'esbuild';
+import { compilePageScript } from './compile-page-script.ts';
 import { compileSchemas } from './compile-schemas.ts';
 
 const programs = {
@@ -9,6 +10,7 @@ const programs = {
 };
 
 await compileSchemas();
+await compilePageScript();
 rmSync('dist', { recursive: true, force: true });
 // Each program is built apart, so that its first chunk holds only what it needs at start.
 for (const [name, entry] of Object.entries(programs).filter(([, file]) => existsSync(file))) {

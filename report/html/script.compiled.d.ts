@@ -1,0 +1,2 @@
+/** browser/filters.ts, bundled by scripts/compile-page-script.ts. */
+export const pageScript: string;
