@@ -67,9 +67,10 @@ async function resolveLoading(inputs: readonly Input[], resolve: Resolver, sourc
 
   let resolved = resolve(recording);
   for (let round = 0; round < maxRounds && wanted.length > 0; round++) {
-    const references = wanted;
+    const loading = source.load?.(wanted);
+    if (!loading) break;
     wanted = [];
-    await source.load?.(references);
+    await loading;
     resolved = resolve(recording);
   }
   return resolved;

@@ -35,11 +35,18 @@ export function divisors(count: number): number[] {
   return low.concat(high);
 }
 
+/** The fewest replicas, not below `wanted`, that share the partitions evenly. */
+function evenCount(wanted: number, partitions: number): number {
+  let count = Math.max(wanted, 1);
+  while (count < partitions && partitions % count !== 0) count++;
+  return Math.min(count, partitions);
+}
+
 export function cappedMetric(settings: TriggerSettings, counted: number, partitions: number, partitionsWithLag: number): number {
   if (!isCapped(settings)) return counted;
   const threshold = settings.lagThreshold;
   const metric = settings.ensureEvenDistributionOfPartitions
-    ? (divisors(partitions).find((divisor) => divisor * threshold >= counted) ?? partitions) * threshold
+    ? evenCount(Math.ceil(counted / threshold), partitions) * threshold
     : counted;
   const bound = settings.limitToPartitionsWithLag ? partitionsWithLag : partitions;
   // KEDA rounds down here and the HPA rounds up, so one replica more than the bound is possible.

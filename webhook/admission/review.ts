@@ -31,10 +31,12 @@ function until(deadline: number, source: NeighbourSource, cached?: NeighbourSour
     // A declaration only ever softens a verdict, so a cached one may stand in for a failed list.
     kafkaTopics: (topic) => [...source.kafkaTopics(topic), ...(cached?.kafkaTopics(topic) ?? [])],
     scalers: (namespace, kind, name) => source.scalers(namespace, kind, name),
-    async load(references) {
+    load(references) {
+      const loading = source.load?.(references);
+      if (!loading) return undefined;
       let timer: NodeJS.Timeout | undefined;
-      await Promise.race([source.load?.(references), new Promise((resolve) => (timer = setTimeout(resolve, deadline - performance.now())))]);
-      clearTimeout(timer);
+      const late = new Promise<void>((resolve) => (timer = setTimeout(resolve, Math.max(0, deadline - performance.now()))));
+      return Promise.race([loading, late]).finally(() => clearTimeout(timer));
     },
   };
 }
