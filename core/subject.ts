@@ -1,4 +1,4 @@
-import { known, unknown, type Fact, type Known, type Unknown } from './fact.ts';
+import { absent, known, unknown, type Fact, type Known, type Unknown } from './fact.ts';
 import type { GroupFacts, KafkaFacts, KafkaRequest } from './kafka.ts';
 import { triggerCredentials } from './keda/credentials.ts';
 import type { SettingName } from './keda/parse/input.ts';
@@ -65,7 +65,6 @@ export function kafkaRequest({ namespace }: ResolvedObject, { settings, doubts, 
 }
 
 const topicMissing = unknown('The topic does not exist.');
-const illegalName = unknown('The topic name is not valid.');
 const noneCounted = unknown('KEDA counts no partition.');
 const metricSettings: readonly SettingName[] = [
   'lagThreshold',
@@ -83,7 +82,8 @@ function doubtOf({ doubts }: ResolvedTrigger, ...settings: readonly SettingName[
 }
 
 function describeTopic(name: string, { neighbours }: ResolvedObject, { request, facts }: Gathered): Topic {
-  const live = facts.topics.get(name) ?? illegalName;
+  // Kafka is not asked about a name that it forbids.
+  const live = facts.topics.get(name) ?? absent;
   const declared = declaredTopic(neighbours, name, request.bootstrapServers);
   if (live.state === 'known') return { name, live, declared, partitions: known(Math.max(live.value.partitions, declared?.partitions ?? 0)) };
   // When Kafka should have answered and did not, the topic may well be larger than its declaration.
@@ -114,7 +114,7 @@ function withFacts(resolved: ResolvedObject, trigger: ResolvedTrigger, gathered:
   const { request, facts, measured } = gathered;
   const named = settings.topics.length > 0;
   const topicsUnknown = doubtOf(trigger, 'topics') ?? (named ? undefined : (doubtOf(trigger, 'consumerGroup') ?? facts.undiscovered));
-  const distinct = settings.topics.length > 1 ? [...new Set(settings.topics)] : settings.topics;
+  const distinct = settings.topics.length > 1 ? [...new Set(settings.topics)].filter(Boolean) : settings.topics;
   const topics = topicsUnknown ? [] : (named ? distinct : [...facts.topics.keys()]).map((topic) => describeTopic(topic, resolved, gathered));
   const group = doubtOf(trigger, 'consumerGroup') ?? facts.group;
   const uncounted = topicsUnknown ?? doubtOf(trigger, 'partitionLimitation');

@@ -1,6 +1,7 @@
 import { settingPath, show } from '../resolve/trigger.ts';
 import { defineRule } from '../rule.ts';
 import { nearMiss, quote } from '../text.ts';
+import { isLegalTopicName } from '../topics.ts';
 
 export default defineRule({
   id: 'topic-missing',
@@ -11,7 +12,7 @@ export default defineRule({
     if (trigger.settings.topics.length === 0) return;
     for (const { name, live, declared } of trigger.topics) {
       if (live.state === 'unknown') results.unchecked(live.reason);
-      if (live.state !== 'absent') continue;
+      if (live.state !== 'absent' || !isLegalTopicName(name)) continue;
       const { key, secret } = trigger.parsed.origins.topic;
       const topic = show(trigger, 'topic', name);
       const finding = { about: topic, path: settingPath(trigger, key), curableBySibling: true };

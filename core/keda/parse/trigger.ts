@@ -23,8 +23,8 @@ function readNamed(reader: SettingReader, key: string, envKey: string, setting: 
   if (named.text || source?.state === 'unknown') return named;
 
   if (fromEnv) reader.doubt(setting, `The variable that ${envKey} names is not set.`);
-  // The hand-written parser lets an empty group through from a variable.
-  if (key === 'topic' || (fromEnv && !reader.dialect.typed)) return named;
+  if (key === 'topic') return named;
+  // The hand-written parser lets an empty variable through, but no working client comes of it.
   const reason = fromEnv ? `the variable that ${envKey} names is not set on the workload` : `${key} is missing`;
   const fix = fromEnv ? `Set the variable on the container that KEDA reads, or set ${key}.` : `Set ${key}.`;
   reader.refuse({ key: named.key, cause: 'missing', reason, fix, borrowed: fromEnv }, setting);
