@@ -70,14 +70,11 @@ async function installPromtool(prefix: string): Promise<void> {
   await runOrThrow('install', ['-D', 'usr/bin/promtool', join(prefix, 'bin', 'promtool')], { cwd });
 }
 
-/** The path of a program: the one installed earlier, else the one on PATH, else it is installed into the cache now. */
-export async function program(name: ProgramName): Promise<string> {
-  const source: Source = sources[name];
+async function locate(name: string, source: Source, found: string | undefined): Promise<string> {
   const prefix = join(cacheDirectory, source.folder);
   const installed = join(prefix, 'bin', name);
   const completed = join(prefix, '.complete');
   if (existsSync(completed)) return installed;
-  const found = onPath(name);
   if (found) return found;
 
   process.stderr.write(`Installing ${name} into ${prefix}\n`);
@@ -86,4 +83,15 @@ export async function program(name: ProgramName): Promise<string> {
   await (source.conda ? installFromConda(name, source.conda, prefix) : installPromtool(prefix));
   writeFileSync(completed, '');
   return installed;
+}
+
+/** The path of a program: the one installed earlier, else the one on PATH, else it is installed into the cache now. */
+export function program(name: ProgramName): Promise<string> {
+  return locate(name, sources[name], onPath(name));
+}
+
+/** Like `program`, for one major release of Node. */
+export function nodeRelease(major: string): Promise<string> {
+  const running = process.version.startsWith(`v${major}.`) ? process.execPath : undefined;
+  return locate('node', { folder: `node-${major}`, conda: [`nodejs=${major}`] }, running);
 }
