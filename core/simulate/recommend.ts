@@ -1,0 +1,119 @@
+import type { Edit, Finding } from '../finding.ts';
+import { judge } from '../judge.ts';
+import { refusesBounds, type ScalingSpec } from '../keda/scale-loop.ts';
+import { scalingSpecOf } from '../keda/scaling-spec.ts';
+import { dig, formatPath, type KubeObject, type Path } from '../objects.ts';
+import type { Policy } from '../policy/policy.ts';
+import { resolveObject } from '../resolve/object.ts';
+import { describeSubject, type Subject } from '../subject.ts';
+import { listOf, plural } from '../text.ts';
+import { UserError } from '../user-error.ts';
+import { messagesPerSecond } from './consumer-group.ts';
+import { editsOf, knobsOf, type Choice, type Knob } from './knobs.ts';
+import { otherDays } from './other-days.ts';
+import { Scorer } from './scorer.ts';
+import { Search, without, type Trial } from './search.ts';
+import { shortfallOf, type Shortfall } from './shortfall.ts';
+import { simulate, type Outcome, type World } from './simulation.ts';
+
+export interface Change {
+  readonly path: Path;
+  /** Unset where the field is. */
+  readonly from: unknown;
+  readonly to: unknown;
+  readonly reason: string;
+}
+
+export interface Recommendation {
+  readonly edits: readonly Edit[];
+  readonly changes: readonly Change[];
+  readonly scaling: ScalingSpec;
+  /** The varied days, and on how many of them the settings raise no alarm. */
+  readonly otherDays: { readonly margin: number; readonly tried: number; readonly held: number };
+  /** Set when no setting can hold the SLO on the busiest of those days. */
+  readonly shortfall: Shortfall | undefined;
+  /** Rules that no setting within reach satisfies. */
+  readonly faults: readonly string[];
+}
+
+export interface RecommendOptions {
+  readonly policy: Policy;
+  /** How much busier another day may be, as a fraction. */
+  readonly margin: number;
+  readonly applyEdits: (object: KubeObject, edits: readonly Edit[]) => KubeObject;
+}
+
+export const defaultMargin = 0.1;
+
+function capacitiesOf({ tuning: { drainTime, processingTime, concurrency } }: Subject, world: World): number[] {
+  const declared = drainTime && processingTime ? [(drainTime / processingTime) * concurrency] : [];
+  return [world.drainTime * messagesPerSecond(world.consumer), ...declared];
+}
+
+/** Each choice goes through the real rules, so what is simulated is what `check` will see. */
+function trialsOf(subject: Subject, knobs: readonly Knob[], { policy, applyEdits }: RecommendOptions): (choice: Choice) => Trial {
+  const keyOf = ({ rule, identity, severity }: Finding): string => `${rule} ${identity} ${severity}`;
+  const tuned = new Set(knobs.flatMap(({ paths }) => paths.map(formatPath)));
+  const standing = new Set(judge(subject, policy).findings.filter(({ path }) => !tuned.has(formatPath(path))).map(keyOf));
+  return (choice) => {
+    const edits = editsOf(subject.object, knobs, choice);
+    const resolved = resolveObject(applyEdits(subject.object, edits), subject.origin, subject.neighbours, subject.surroundings);
+    const { findings } = judge(describeSubject(resolved, subject.triggers), policy);
+    const faults = findings.filter((finding) => finding.severity !== 'info' && !standing.has(keyOf(finding))).map(({ rule }) => rule);
+    // These two hold even where a policy or an exemption has silenced the rule.
+    if (refusesBounds(resolved.scaling)) faults.push('replica-bounds');
+    if (resolved.triggers.some(({ parsed }) => parsed.refusals.length > 0)) faults.push('trigger-invalid');
+    return { scaling: scalingSpecOf(resolved), faults, changes: edits.length };
+  };
+}
+
+function daysHeld(scaling: ScalingSpec, days: readonly World[]): number {
+  return days.filter((day) => simulate(scaling, day).alarms === 0).length;
+}
+
+function costsMore(undone: Outcome, best: Outcome): string | undefined {
+  const [hours, rebalances] = [undone.replicaHours - best.replicaHours, undone.rebalances - best.rebalances];
+  const costs = [...(hours >= 0.05 ? [`${hours.toFixed(1)} replica-hours`] : []), ...(rebalances > 0 ? [plural(rebalances, 'rebalance')] : [])];
+  return costs.length > 0 ? `Undoing it adds ${listOf(costs)}.` : undefined;
+}
+
+/** The cheapest settings found that hold the SLO on the recorded traffic and on days like it, and that the rules accept. */
+export function recommend(subject: Subject, world: World, options: RecommendOptions): Recommendation {
+  if (subject.scaling.usesModifiers) throw new UserError('Cannot recommend for scalingModifiers: its target is not searched.');
+  const current = scalingSpecOf(subject);
+  const knobs = knobsOf(current, world, capacitiesOf(subject, world));
+  const tryChoice = trialsOf(subject, knobs, options);
+  const days = otherDays(world, options.margin);
+  const found = new Search(knobs, tryChoice, new Scorer(current, world, days)).run();
+  const { scaling, faults } = tryChoice(found);
+  const stopsSleeping = current.sleeps && !scaling.sleeps;
+  const choice: Choice = stopsSleeping ? new Map([...found, ['cooldownPeriod', undefined]]) : found;
+  const [best, held] = [simulate(scaling, world), daysHeld(scaling, days)];
+
+  /** What happens when this one change is left out. */
+  const evidence = ({ name }: Knob): string => {
+    if (name === 'cooldownPeriod' && stopsSleeping) return 'It no longer sleeps.';
+    const trial = tryChoice(without(choice, name));
+    const broken = [...new Set(trial.faults)].filter((rule) => !faults.includes(rule));
+    if (broken.length > 0) return `Undoing it fails ${listOf(broken.map((rule) => `[${rule}]`))}.`;
+    const undone = simulate(trial.scaling, world);
+    if (undone.alarms > best.alarms || undone.lateSeconds > best.lateSeconds + 60) {
+      return `Undoing it gives ${plural(undone.alarms, 'alarm')}, with waits of up to ${Math.round(undone.maxDelaySeconds)}s.`;
+    }
+    const lost = held - daysHeld(trial.scaling, days);
+    return lost > 0 ? `Undoing it breaks the SLO on ${lost} of ${days.length} varied days.` : (costsMore(undone, best) ?? 'It shortens waits on the varied days.');
+  };
+  const changes = knobs.flatMap((knob) => {
+    const edits = editsOf(subject.object, [knob], choice);
+    const reason = edits.length > 0 ? `${knob.purpose} ${evidence(knob)}` : '';
+    return edits.map(({ path }) => ({ path, from: dig(subject.object, ...path), to: choice.get(knob.name), reason }));
+  });
+  return {
+    edits: editsOf(subject.object, knobs, choice),
+    changes,
+    scaling,
+    otherDays: { margin: options.margin, tried: days.length, held },
+    shortfall: shortfallOf(current, days[0] ?? world),
+    faults: [...new Set(faults)],
+  };
+}
