@@ -33,7 +33,7 @@ export function parseBaseline({ value, source }: { value: unknown; source: Sourc
     asList(findings).forEach((finding, index) => {
       const { rule, severity, identity, alias, storedAt } = asRecord(finding);
       if (typeof rule !== 'string' || typeof severity !== 'string' || !Object.hasOwn(severityRank, severity)) {
-        throw refusal([...path, index], `${formatPath([...path, index])} needs a rule and a severity.`);
+        throw refusal([...path, index], `${formatPath([...path, index])} needs a rule and a severity of error, warning or info.`);
       }
       const key = keyOf(object, rule);
       const earlier = baseline.get(key) ?? [];

@@ -8,7 +8,8 @@ function spelledOut(character: string): string {
 
 /** Someone else's text as one line that cannot move the cursor, change colours or pass for a line of ours. */
 export function terminalText(text: string): string {
-  return text.replace(unsafe, spelledOut);
+  // Nearly all text is printable ASCII, which is much quicker to confirm.
+  return /^[ -~]*$/.test(text) ? text : text.replace(unsafe, spelledOut);
 }
 
 /** The same for text of several lines, such as a diff: line ends and tabs stay. */

@@ -88,6 +88,7 @@ export function parseDocuments(text: string, { uniqueKeys = false } = {}): (Pars
   const lines = new Lines(text);
   const budget: AliasBudget = { bytes: limits.aliasBytes };
   return splitYaml(text).flatMap((piece): (Parsed | Unparsed)[] => {
+    if (!/\S/.test(piece.text)) return [];
     try {
       const json = parseJson(piece, lines);
       if (json.length > 0) return json;

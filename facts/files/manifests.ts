@@ -13,6 +13,8 @@ export interface ManifestInput {
   readonly exclude?: readonly string[];
 }
 
+const stdinName = '<stdin>';
+
 function isWholeScaler({ kind, spec }: KubeObject): boolean {
   return isScalerKind(kind) && dig(spec, 'triggers') !== undefined && (dig(spec, 'scaleTargetRef') ?? dig(spec, 'jobTargetRef')) !== undefined;
 }
@@ -28,6 +30,9 @@ export async function readManifests({ files, kustomize, exclude = [] }: Manifest
   const isPatch = patchFinder();
 
   function add(text: string, file: string, named: boolean): void {
+    // The command that was to write it has most likely failed, and that must not look like a pass.
+    const alone = files.length === 1 || file === stdinName;
+    if (named && alone && text.trim() === '') all.problems.push({ file, message: 'It is empty, so nothing was checked.' });
     const { manifests, problems } = parseManifests(text, file, named);
     for (const manifest of manifests) if (isWholeScaler(manifest.object) || !isPatch(file)) all.manifests.push(manifest);
     for (const problem of problems) all.problems.push(problem);
@@ -35,10 +40,7 @@ export async function readManifests({ files, kustomize, exclude = [] }: Manifest
 
   async function addStream(file: string, reading: Promise<string>): Promise<void> {
     try {
-      const text = await reading;
-      // The command before the pipe has most likely failed, and that must not look like a pass.
-      if (text.trim() === '') all.problems.push({ file, message: 'It is empty, so nothing was checked.' });
-      add(text, file, true);
+      add(await reading, file, true);
     } catch (error) {
       all.problems.push({ file, message: describeFileError(error) });
     }
@@ -57,7 +59,7 @@ export async function readManifests({ files, kustomize, exclude = [] }: Manifest
       all.problems.push({ file, message: describeFileError(readError) });
     }
   }
-  if (files.includes('-')) await addStream('<stdin>', readStream(process.stdin));
+  if (files.includes('-')) await addStream(stdinName, readStream(process.stdin));
   if (kustomize !== undefined) await addStream(`<kustomize ${kustomize}>`, renderKustomization(kustomize));
   return all;
 }

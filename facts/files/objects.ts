@@ -29,6 +29,11 @@ function kafkaTriggers(value: unknown): unknown[] {
   return asList(dig(value, 'spec', 'triggers')).filter(isKafkaTrigger);
 }
 
+/** With no trigger where triggers belong, no rule would look at the object. */
+function hasStrayTrigger(scaler: unknown): boolean {
+  return !Array.isArray(dig(scaler, 'spec', 'triggers')) && /[^\\]type":"(?:apache-)?kafka"/.test(JSON.stringify(scaler));
+}
+
 /** A template can be valid YAML: a quoted action is text, and a bare one is a map whose key is a map. */
 function isTemplate(document: Parsed | Unparsed): boolean {
   if ('error' in document) return templateAction.test(document.text);
@@ -52,10 +57,13 @@ function collect(found: Manifests, file: string, document: Parsed, place: Manife
   const inherited = value.kind === undefined && value.apiVersion === undefined ? list : undefined;
   const kind = asText(value.kind) ?? inherited?.kind.replace(/List$/, '') ?? '';
   const apiVersion = asText(value.apiVersion) ?? inherited?.apiVersion ?? '';
-  const object: KubeObject = { ...value, apiVersion, kind, metadata: asRecord(value.metadata) };
+  const complete = value.apiVersion === apiVersion && value.kind === kind && isRecord(value.metadata);
+  const object = complete ? (value as KubeObject) : { ...value, apiVersion, kind, metadata: asRecord(value.metadata) };
 
-  if (isScalerKind(kind)) found.manifests.push({ object, source: { file, locate }, place });
-  else if (kind && Array.isArray(value.items)) {
+  if (isScalerKind(kind)) {
+    if (hasStrayTrigger(value)) refuse(['spec', 'triggers'], 'It has a Kafka trigger that is not in a list at spec.triggers. Check the indentation.');
+    else found.manifests.push({ object, source: { file, locate }, place });
+  } else if (kind && Array.isArray(value.items)) {
     value.items.forEach((item, index) => collect(found, file, document, { ...place, path: [...place.path, 'items', index] }, item, object));
   } else if (apiVersion.startsWith('keda.') && kafkaTriggers(value).length > 0) {
     refuse(['kind'], 'It has Kafka triggers, but its kind is neither ScaledObject nor ScaledJob.');

@@ -23,6 +23,13 @@ const schema = FAILSAFE_SCHEMA.extend({
   ],
 });
 
+// What text copied from a page or an editor brings along, and the parser's reason would not name.
+const likelyCauses: readonly (readonly [RegExp, string])[] = [
+  [/^```/m, ' Remove the Markdown fence (```).'],
+  [/(?:^ *|:)\u00a0/m, ' It holds a no-break space (U+00A0) where a space belongs.'],
+  [/^[ \t]*\/[/*]/m, ' Comments begin with # in YAML, and JSON has none.'],
+];
+
 /** A fault at an offset of a document's text. */
 export class SyntaxFault extends UserError {
   readonly offset: number;
@@ -77,12 +84,19 @@ function load(original: string, uniqueKeys: boolean): { value: unknown; outline:
     if (!(error instanceof YAMLException)) throw error;
     if (error.reason.includes('maxDepth')) throw tooDeep();
     // Some reasons go on to quote the input, which may be a Secret's value.
-    throw new SyntaxFault(`It is not valid YAML: ${error.reason.replace(/ ?(?:"|: |!<).*/s, '')}.`, originalOffset(error.mark.position));
+    const reason = error.reason.replace(/ ?(?:"|: |!<).*/s, '');
+    const hint = likelyCauses.find(([sign]) => sign.test(text))?.[1] ?? '';
+    throw new SyntaxFault(`It is not valid YAML: ${reason}.${hint}`, originalOffset(error.mark.position));
   }
 }
 
+/** For JSON, which is read without positions. The little of it that is not also YAML is placed at its start. */
 export function outlineOf(text: string): Outline {
-  return load(text, false).outline;
+  try {
+    return load(text, false).outline;
+  } catch {
+    return load('', false).outline;
+  }
 }
 
 /** One document, typed as kubectl types it. Unless `uniqueKeys` is set, the last of two equal keys wins. */

@@ -97,7 +97,7 @@ export class ManifestText {
     for (const { start, end, margin, written } of [...parts.values()].sort((a, b) => a.start - b.start)) {
       const gap = this.#original.slice(at, start);
       const cut = gap.lastIndexOf('\n') + 1;
-      if (cut > 0 || piece[0].endsWith('\n')) {
+      if (cut > 0 || this.#original[at - 1] === '\n') {
         pieces.push([piece[0] + gap.slice(0, cut), piece[1] + gap.slice(0, cut)]);
         piece = ['', ''];
       }

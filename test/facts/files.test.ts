@@ -159,7 +159,9 @@ t.test('a folder', async (t) => {
   t.equal(await without('overlay/', 'c.*'), 'a,b');
   t.equal(await without(join(folder, 'a'), '**/whole.yaml'), 'b,c,d');
 
-  t.match((await readManifests({ files: [join(folder, 'bare')] })).problems, [{ message: /nothing was checked/ }]);
+  for (const empty of ['bare', 'unrelated/empty.yaml']) {
+    t.match((await readManifests({ files: [join(folder, empty)] })).problems, [{ message: /nothing was checked/ }], empty);
+  }
 
   const named = ['unrelated/broken.yaml', 'absent.yaml', 'chart/deployment.yaml', 'overlay/patches/so.yaml', 'a/notes.txt'];
   const some = await readManifests({ files: [...named.map((file) => join(folder, file)), 'https://example.invalid/so.yaml'] });
@@ -188,6 +190,10 @@ t.test('what kubectl would refuse is not passed over', async (t) => {
   const read = (text) => parseManifests(text, 'so.yaml', false);
   t.match(read('kind: ScaledObject\nmetadata: 3').manifests[0].object, { apiVersion: /^$/, metadata: {} });
   t.match(read(scaler().replace('ScaledObject', 'Scaledobject')).problems, [{ line: 2, message: /neither ScaledObject nor/ }]);
+  t.match(read(scaler().replace('- type', '  type')).problems, [{ line: 7, message: /not in a list at spec.triggers/ }]);
+  t.match(read(scaler().replace('  triggers', 'triggers')).problems, [{ line: 5, message: /not in a list at spec.triggers/ }]);
+  t.match(read(`\`\`\`yaml\n${scaler()}`).problems, [{ message: /Markdown fence/ }]);
+  t.match(read(scaler().replace(': ', ':\u00a0')).problems, [{ message: /no-break space/ }]);
   t.match(read('[{"kind": "ScaledObject"}]').problems, [{ line: 1, message: /bare list/ }]);
   t.match(read('{"kind": "ScaledObject",\n"a": 1 "b": 2}').problems, [{ line: 2 }]);
 });
