@@ -1,4 +1,5 @@
 import { severityRank, type Severity } from '../core/finding.ts';
+import { append } from '../core/lists.ts';
 import { asList, asRecord, asText, dig, formatPath, type Path } from '../core/objects.ts';
 import type { Source } from '../core/source.ts';
 import { UserError } from '../core/user-error.ts';
@@ -23,7 +24,8 @@ function keyOf(object: { kind?: unknown; namespace?: unknown; name?: unknown }, 
 export function parseBaseline({ value, source }: { value: unknown; source: Source }): Baseline {
   const refusal = (path: Path, message: string): UserError => new UserError(`${source.file}:${source.locate(path).line}: ${message}`);
   const { version, objects } = asRecord(value);
-  if (!Array.isArray(objects) || version === undefined) throw refusal([], 'A baseline must be a report written by check or audit with -o json.');
+  if (!Array.isArray(objects) || version === undefined)
+    throw refusal([], 'A baseline must be a report written by check or audit with -o json.');
   if (version !== reportVersion) throw refusal(['version'], `This release reads only reports of version ${reportVersion}.`);
 
   const baseline = new Map<string, Earlier[]>();
@@ -35,11 +37,9 @@ export function parseBaseline({ value, source }: { value: unknown; source: Sourc
       if (typeof rule !== 'string' || typeof severity !== 'string' || !Object.hasOwn(severityRank, severity)) {
         throw refusal([...path, index], `${formatPath([...path, index])} needs a rule and a severity of error, warning or info.`);
       }
-      const key = keyOf(object, rule);
-      const earlier = baseline.get(key) ?? [];
       const file = asText(dig(object, 'file'));
-      earlier.push({ file, severity: severity as Severity, identity: storedAt ? undefined : asText(identity), alias: asText(alias) });
-      baseline.set(key, earlier);
+      const earlier = { file, severity: severity as Severity, identity: storedAt ? undefined : asText(identity), alias: asText(alias) };
+      append(baseline, keyOf(object, rule), earlier);
     });
   };
   objects.forEach((object, index) => add(asRecord(object), ['objects', index, 'findings']));
@@ -61,7 +61,8 @@ export function markKnown(objects: readonly ReportObject[], baseline: Baseline):
   const used = new Set<Earlier>();
   const pair = (object: ReportObject, finding: ReportFinding, sameFile: boolean): void => {
     const candidates = baseline.get(keyOf(object, finding.rule)) ?? [];
-    const fits = (earlier: Earlier): boolean => !used.has(earlier) && (!sameFile || earlier.file === object.file) && covers(earlier, finding);
+    const fits = (earlier: Earlier): boolean =>
+      !used.has(earlier) && (!sameFile || earlier.file === object.file) && covers(earlier, finding);
     const match = candidates.find((earlier) => earlier.severity === finding.severity && fits(earlier)) ?? candidates.find(fits);
     if (!match) return;
     used.add(match);

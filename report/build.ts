@@ -69,7 +69,8 @@ function reportTrigger(trigger: Trigger, { scaling }: Subject): ReportTrigger {
     wantedReplicas: reading && decidesAlone ? Math.max(0, proposeReplicas(reading.metric, target, 1, 1, { up: 0, down: 0 })) : undefined,
     error: poll && 'error' in poll ? poll.error : undefined,
     unreachable: trigger.access?.access?.stage,
-    [partitionLags]: reading && counted && ends && (() => counted.committed.map((commit, at) => partitionLag(settings, ends[at] ?? 0, commit))),
+    [partitionLags]:
+      reading && counted && ends && (() => counted.committed.map((commit, at) => partitionLag(settings, ends[at] ?? 0, commit))),
   };
 }
 
@@ -102,7 +103,15 @@ function clusterFindings({ health = [], level = 'error' }: NonNullable<ReportInp
   const fix = "Read the events and logs of KEDA's pods.";
   return health
     .filter(({ state }) => state === 'unhealthy')
-    .map(({ component, detail }) => ({ rule: 'keda-unhealthy', severity: level, path: '', message: detail, fix, fixable: false, identity: component }));
+    .map(({ component, detail }) => ({
+      rule: 'keda-unhealthy',
+      severity: level,
+      path: '',
+      message: detail,
+      fix,
+      fixable: false,
+      identity: component,
+    }));
 }
 
 export function buildReport({ evaluations, problems = [], notes = [], scope, baseline, stored = [], audit }: ReportInput): Report {

@@ -44,7 +44,9 @@ export function uncheckedGroups(objects: readonly ReportObject[]): UncheckedGrou
       for (const rule of rules) group.rules.add(rule);
     }
   }
-  return [...groups].map(([reason, group]) => ({ reason, objects: group.objects, rules: [...group.rules] })).sort((a, b) => b.objects - a.objects);
+  return [...groups]
+    .map(([reason, group]) => ({ reason, objects: group.objects, rules: [...group.rules] }))
+    .sort((a, b) => b.objects - a.objects);
 }
 
 export function exemptionsOf(objects: readonly ReportObject[]): Exemption[] {
@@ -56,7 +58,10 @@ export function exemptionsOf(objects: readonly ReportObject[]): Exemption[] {
 /** Objects whose manifest names no namespace are counted under ''. */
 export function overviewOf(objects: readonly ReportObject[]): Overview {
   return {
-    namespaces: tallyBy(objects.map(({ namespace = '', findings }) => [namespace, findings])).map(([namespace, tally]) => ({ namespace, ...tally })),
+    namespaces: tallyBy(objects.map(({ namespace = '', findings }) => [namespace, findings])).map(([namespace, tally]) => ({
+      namespace,
+      ...tally,
+    })),
     rules: tallyBy(objects.flatMap(byRule)).map(([rule, tally]) => ({ rule, ...tally })),
     exemptions: exemptionsOf(objects),
     unchecked: uncheckedGroups(objects),

@@ -1,7 +1,7 @@
 import type { Problem } from '../core/finding.ts';
 import { plural } from '../core/text.ts';
 import { unreachableObjects } from './exit-code.ts';
-import type { Report, ReportFinding, Tally } from './model.ts';
+import type { Report, ReportFinding, Tally, UncheckedGroup } from './model.ts';
 
 export const noNamespace = '(no namespace)';
 
@@ -20,6 +20,10 @@ export function isOnDisk(file: string | undefined): file is string {
 
 export function problemText({ file, line, message }: Problem): string {
   return file === undefined ? message : `${placeOf(file, line)}: ${message}`;
+}
+
+export function uncheckedText({ objects, rules, reason }: UncheckedGroup): string {
+  return `Not checked on ${plural(objects, 'object')}: ${rules.join(', ')}. ${reason}`;
 }
 
 function age(milliseconds: number): string {

@@ -13,7 +13,7 @@ export class Lines {
   locate(start: number, end: number): Location {
     const starts = (this.#starts ??= this.#index());
     let low = 0;
-    for (let high = starts.length - 1; low < high; ) {
+    for (let high = starts.length - 1; low < high;) {
       const middle = (low + high + 1) >> 1;
       if ((starts[middle] ?? 0) <= start) low = middle;
       else high = middle - 1;
@@ -27,7 +27,7 @@ export class Lines {
   #index(): number[] {
     const starts = [0];
     const lineEnd = this.#text.includes('\n') ? '\n' : '\r';
-    for (let at = 0; (at = this.#text.indexOf(lineEnd, at) + 1) > 0; ) starts.push(at);
+    for (let at = 0; (at = this.#text.indexOf(lineEnd, at) + 1) > 0;) starts.push(at);
     return starts;
   }
 }

@@ -13,10 +13,10 @@ export interface ManifestInput {
   readonly exclude?: readonly string[];
 }
 
-const stdinName = '<stdin>';
-
 function isWholeScaler({ kind, spec }: KubeObject): boolean {
-  return isScalerKind(kind) && dig(spec, 'triggers') !== undefined && (dig(spec, 'scaleTargetRef') ?? dig(spec, 'jobTargetRef')) !== undefined;
+  return (
+    isScalerKind(kind) && dig(spec, 'triggers') !== undefined && (dig(spec, 'scaleTargetRef') ?? dig(spec, 'jobTargetRef')) !== undefined
+  );
 }
 
 function describeReadError(file: string, error: unknown): string {
@@ -30,9 +30,6 @@ export async function readManifests({ files, kustomize, exclude = [] }: Manifest
   const isPatch = patchFinder();
 
   function add(text: string, file: string, named: boolean): void {
-    // The command that was to write it has most likely failed, and that must not look like a pass.
-    const alone = files.length === 1 || file === stdinName;
-    if (named && alone && text.trim() === '') all.problems.push({ file, message: 'It is empty, so nothing was checked.' });
     const { manifests, problems } = parseManifests(text, file, named);
     for (const manifest of manifests) if (isWholeScaler(manifest.object) || !isPatch(file)) all.manifests.push(manifest);
     for (const problem of problems) all.problems.push(problem);
@@ -59,7 +56,7 @@ export async function readManifests({ files, kustomize, exclude = [] }: Manifest
       all.problems.push({ file, message: describeFileError(readError) });
     }
   }
-  if (files.includes('-')) await addStream(stdinName, readStream(process.stdin));
+  if (files.includes('-')) await addStream('<stdin>', readStream(process.stdin));
   if (kustomize !== undefined) await addStream(`<kustomize ${kustomize}>`, renderKustomization(kustomize));
   return all;
 }

@@ -61,7 +61,8 @@ function collect(found: Manifests, file: string, document: Parsed, place: Manife
   const object = complete ? (value as KubeObject) : { ...value, apiVersion, kind, metadata: asRecord(value.metadata) };
 
   if (isScalerKind(kind)) {
-    if (hasStrayTrigger(value)) refuse(['spec', 'triggers'], 'It has a Kafka trigger that is not in a list at spec.triggers. Check the indentation.');
+    if (hasStrayTrigger(value))
+      refuse(['spec', 'triggers'], 'It has a Kafka trigger that is not in a list at spec.triggers. Check the indentation.');
     else found.manifests.push({ object, source: { file, locate }, place });
   } else if (kind && Array.isArray(value.items)) {
     value.items.forEach((item, index) => collect(found, file, document, { ...place, path: [...place.path, 'items', index] }, item, object));
@@ -81,7 +82,8 @@ export function parseManifests(text: string, file: string, named = true): Manife
       toldOfTemplate = true;
       found.problems.push({ file, line: 'error' in document ? document.line : document.locate([]).line, message: unrendered });
     } else if ('error' in document) {
-      if ((relevant ??= named || scalerKind.test(text))) found.problems.push({ file, line: document.line, message: document.error.message });
+      if ((relevant ??= named || scalerKind.test(text)))
+        found.problems.push({ file, line: document.line, message: document.error.message });
     } else collect(found, file, document, { document: index, path: [] }, document.value);
   });
   return found;

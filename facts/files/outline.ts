@@ -126,7 +126,7 @@ export class Outline {
   #entry(node: number, name: string): Entry | undefined {
     const end = this.#mark(node, 2);
     let found: Entry | undefined;
-    for (let key = node + 1; key < end; ) {
+    for (let key = node + 1; key < end;) {
       const next = this.#mark(key, 2);
       colon.lastIndex = this.#mark(key, 1);
       const value = next < end && colon.test(this.#text) ? next : undefined;

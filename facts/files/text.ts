@@ -26,7 +26,7 @@ export function readBytes(file: string): Buffer {
   try {
     const chunks: Buffer[] = [];
     let total = 0;
-    for (let count; (count = readSync(descriptor, scratch, 0, scratch.length, null)) > 0; ) {
+    for (let count; (count = readSync(descriptor, scratch, 0, scratch.length, null)) > 0;) {
       if ((total += count) > limits.fileBytes) throw tooLarge();
       chunks.push(Buffer.from(scratch.subarray(0, count)));
     }

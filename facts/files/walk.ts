@@ -1,6 +1,5 @@
 import { readdirSync, realpathSync, statSync } from 'node:fs';
 import { join, relative, resolve, sep } from 'node:path';
-import { UserError } from '../../core/user-error.ts';
 
 export interface Found {
   readonly file: string;
@@ -22,7 +21,10 @@ async function excluder(patterns: readonly string[]): Promise<(path: string) => 
   const matches = picomatch(anywhere, { dot: true });
   const exact = patterns.map((pattern) => `${portable(pattern)}/`);
   // Only the path below the working folder counts, so that the names of the folders above it exclude nothing.
-  const below = (path: string): string => relative('.', path).replaceAll(sep, '/').replace(/^(?:\.\.\/)+/, '');
+  const below = (path: string): string =>
+    relative('.', path)
+      .replaceAll(sep, '/')
+      .replace(/^(?:\.\.\/)+/, '');
   return (path) => matches(below(path)) || exact.some((prefix) => `${portable(path)}/`.startsWith(prefix));
 }
 
@@ -60,6 +62,5 @@ export async function findFiles(paths: readonly string[], exclude: readonly stri
   }
 
   for (const path of paths) visit(path, true);
-  if (found.length > 0 || exclude.length > 0) return found;
-  return paths.map((file) => ({ file, named: true, error: new UserError('It holds no .yaml, .yml or .json file, so nothing was checked.') }));
+  return found;
 }

@@ -19,7 +19,9 @@ const schema = FAILSAFE_SCHEMA.extend({
     ),
     new Type(`${standard}binary`, { kind: 'scalar', construct: (text: string | null) => Buffer.from(text ?? '', 'base64').toString() }),
     // kubectl ignores the tags it does not know.
-    ...(['scalar', 'sequence', 'mapping'] as const).map((kind) => new Type('', { kind, multi: true, construct: (data: unknown) => data ?? '' })),
+    ...(['scalar', 'sequence', 'mapping'] as const).map(
+      (kind) => new Type('', { kind, multi: true, construct: (data: unknown) => data ?? '' }),
+    ),
   ],
 });
 

@@ -36,7 +36,7 @@ function rewrite(before: Written, edit: Edit, wanted: unknown, style: Style): st
   }
   let text = edit.op === 'rename' ? splicer.rename(edit.path, edit.to) : splicer.remove(edit.path);
   // A key that was written twice: the copy that it hid must go too.
-  for (let previous = before.text; text !== previous && typeof edit.path.at(-1) === 'string'; ) {
+  for (let previous = before.text; text !== previous && typeof edit.path.at(-1) === 'string';) {
     previous = text;
     if (dig(read(text), ...edit.path) !== undefined) text = new Splicer(text, style).remove(edit.path);
   }
@@ -51,7 +51,9 @@ function editOnce(before: Written, edit: Edit, style: Style): Written {
 
   const text = rewrite(before, edit, value, style);
   if (isDeepStrictEqual(read(text), value)) return { text, value };
-  const why = hasAliases(before.text) ? 'is shared through a YAML anchor, so the change would reach other places' : 'is written in an unusual way';
+  const why = hasAliases(before.text)
+    ? 'is shared through a YAML anchor, so the change would reach other places'
+    : 'is written in an unusual way';
   throw new EditRefused(`${formatPath(edit.path)} ${why}; edit it by hand.`);
 }
 

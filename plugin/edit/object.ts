@@ -72,6 +72,7 @@ export function jsonPatch(object: KubeObject, edits: readonly Edit[]): PatchOper
     before = after;
   }
   const generation = dig(object, 'metadata', 'generation');
-  if (operations.length > 0 && generation !== undefined) operations.unshift({ op: 'test', path: '/metadata/generation', value: generation });
+  if (operations.length > 0 && generation !== undefined)
+    operations.unshift({ op: 'test', path: '/metadata/generation', value: generation });
   return operations;
 }

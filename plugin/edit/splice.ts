@@ -1,4 +1,15 @@
-import { isAlias, isCollection, isMap, isPair, isScalar, parseDocument, type Pair, type ParsedNode, type YAMLMap, type YAMLSeq } from 'yaml';
+import {
+  isAlias,
+  isCollection,
+  isMap,
+  isPair,
+  isScalar,
+  parseDocument,
+  type Pair,
+  type ParsedNode,
+  type YAMLMap,
+  type YAMLSeq,
+} from 'yaml';
 import { formatPath, type Path } from '../../core/objects.ts';
 import { maskVariables, unmask } from '../../facts/files/masks.ts';
 import { plainValue } from '../../facts/files/scalars.ts';
@@ -97,7 +108,8 @@ export class Splicer {
     nodeAt(this.#root, path);
     const parent = nodeAt(this.#root, path.slice(0, -1));
     const key = path.at(-1);
-    if (!isCollection(parent) || key === undefined) throw new EditRefused(`${formatPath(path)} comes from a << merge; edit it at its anchor.`);
+    if (!isCollection(parent) || key === undefined)
+      throw new EditRefused(`${formatPath(path)} comes from a << merge; edit it at its anchor.`);
     const index = indexOf(parent, key);
     return { parent, item: parent.items[index], index, key };
   }

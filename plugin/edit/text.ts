@@ -61,7 +61,14 @@ export class ManifestText {
   /** The diff that `apply` would add. */
   preview(place: Place, edits: readonly Edit[]): string {
     const part = this.#edited(place, edits);
-    return unifiedDiff(this.file, [[this.text, this.#compared(new Map(this.#parts).set(part.start, part)).map(([, after]) => after).join('')]]);
+    return unifiedDiff(this.file, [
+      [
+        this.text,
+        this.#compared(new Map(this.#parts).set(part.start, part))
+          .map(([, after]) => after)
+          .join(''),
+      ],
+    ]);
   }
 
   /** Empty when nothing has changed. */

@@ -12,9 +12,13 @@ function table(palette: Palette, heading: string, rows: readonly (readonly [stri
   const width = rows.reduce((widest, [name]) => Math.max(widest, terminalText(name).length), heading.length);
   const cell = (value: string | number): string => String(value).padStart(10);
   const lines = rows.map(([name, { objects, errors, warnings, infos }]) => {
-    const counts = ([['error', errors], ['warning', warnings], ['info', infos]] as const).map(([severity, count]) =>
-      count > 0 ? inSeverity(palette, severity, cell(count)) : palette.dim(cell(0)),
-    );
+    const counts = (
+      [
+        ['error', errors],
+        ['warning', warnings],
+        ['info', infos],
+      ] as const
+    ).map(([severity, count]) => (count > 0 ? inSeverity(palette, severity, cell(count)) : palette.dim(cell(0))));
     return `${terminalText(name).padEnd(width)}${cell(objects)}${counts.join('')}\n`;
   });
   return `${palette.bold(heading.padEnd(width) + ['OBJECTS', 'ERRORS', 'WARNINGS', 'INFOS'].map(cell).join(''))}\n${lines.join('')}`;
@@ -36,8 +40,16 @@ export function renderAuditText(report: Report, audit: Audit, options: RenderOpt
   return [
     report.scope === undefined ? '' : `${palette.bold(`Audit of ${terminalText(report.scope)}`)}\n`,
     section(palette, "KEDA's health", health.length > 0 ? health : ['Not checked: no cluster was asked.']),
-    table(palette, 'NAMESPACE', audit.namespaces.map((tally) => [tally.namespace || noNamespace, tally])),
-    table(palette, 'RULE', audit.rules.map((tally) => [tally.rule, tally])),
+    table(
+      palette,
+      'NAMESPACE',
+      audit.namespaces.map((tally) => [tally.namespace || noNamespace, tally]),
+    ),
+    table(
+      palette,
+      'RULE',
+      audit.rules.map((tally) => [tally.rule, tally]),
+    ),
     ...worstFindings(report, options),
     ...closingParagraphs(report, palette),
   ]

@@ -27,6 +27,9 @@ export function renderCsv(report: Report, { now }: RenderOptions): string {
     ...subjectsOf(report).flatMap((object) => rowsOf(object, now)),
   ];
   // A spreadsheet that splits at semicolons starts a new cell there, quoted or not.
-  const cell = (text: string): string => terminalText(text).trimStart().replace(/;(?=[\s"]*[=+@-])/g, ";'");
+  const cell = (text: string): string =>
+    terminalText(text)
+      .trimStart()
+      .replace(/;(?=[\s"]*[=+@-])/g, ";'");
   return stringify(rows, { header: true, columns: [...columns], escape_formulas: true, cast: { string: cell } });
 }

@@ -1,8 +1,7 @@
-import { plural } from '../../core/text.ts';
 import { subjectsOf, type RenderOptions, type Report } from '../model.ts';
 import { uncheckedGroups } from '../overview.ts';
 import { terminalText } from '../terminal.ts';
-import { isOnDisk, messageText, objectName, problemText, summaryText } from '../wording.ts';
+import { isOnDisk, messageText, objectName, problemText, summaryText, uncheckedText } from '../wording.ts';
 import { repositoryPath } from './paths.ts';
 
 interface Annotation {
@@ -35,8 +34,8 @@ export function renderGithub(report: Report, { now }: RenderOptions): string {
       }),
   );
   // GitHub shows only ten annotations of each kind, so these share one.
-  const unchecked = uncheckedGroups(report.objects).map(
-    ({ reason, rules, objects }) => `Not checked on ${plural(objects, 'object')}: ${rules.join(', ')}. ${reason}`,
+  const unchecked = uncheckedGroups(report.objects).slice(0, 20).map(uncheckedText);
+  return [...problems, command('notice', { title: 'keda-kafka' }, summaryText(report), ...report.notes, ...unchecked), ...findings].join(
+    '',
   );
-  return [...problems, command('notice', { title: 'keda-kafka' }, summaryText(report), ...report.notes, ...unchecked.slice(0, 20)), ...findings].join('');
 }

@@ -22,8 +22,18 @@ function casesOf(object: ReportObject, { failOn = 'error', now }: RenderOptions)
       // A finding that does not fail the run has not passed either.
       return { name: `${rule} ${path}`.trim(), outcome: fails(finding, failOn) ? 'failure' : 'skipped', message, details, file, line };
     }),
-    ...exempted.map(({ rule, path, reason }): Case => ({ name: `${rule} ${path}`, outcome: 'skipped', message: `Exempted: ${reason}`, file })),
-    ...unchecked.map(({ rules, reason }): Case => ({ name: rules.join(', '), outcome: 'skipped', message: `Not checked: ${reason}`, file })),
+    ...exempted.map(({ rule, path, reason }): Case => ({
+      name: `${rule} ${path}`,
+      outcome: 'skipped',
+      message: `Exempted: ${reason}`,
+      file,
+    })),
+    ...unchecked.map(({ rules, reason }): Case => ({
+      name: rules.join(', '),
+      outcome: 'skipped',
+      message: `Not checked: ${reason}`,
+      file,
+    })),
   ];
   return findings.length > 0 ? cases : [{ name: 'the rules that ran', outcome: 'passed', file }, ...cases];
 }
@@ -41,13 +51,19 @@ function testCase(suite: string, { name, outcome, message, details = [], file, l
 
 export function renderJunit(report: Report, options: RenderOptions): string {
   const input = [
-    ...report.problems.map((problem): Case => ({ ...problem, name: problem.file ?? 'problem', outcome: 'error', message: problemText(problem) })),
+    ...report.problems.map((problem): Case => ({
+      ...problem,
+      name: problem.file ?? 'problem',
+      outcome: 'error',
+      message: problemText(problem),
+    })),
     ...report.notes.map((note): Case => ({ name: 'note', outcome: 'skipped', message: note })),
   ];
   const suites = subjectsOf(report).map((object) => ({ name: objectName(object), cases: casesOf(object, options) }));
   if (input.length > 0) suites.unshift({ name: 'Input', cases: input });
   const body = suites.map(
-    ({ name, cases }) => markup`  <testsuite name="${name}" ${counts(cases)}>\n${cases.map((each) => testCase(name, each))}  </testsuite>\n`,
+    ({ name, cases }) =>
+      markup`  <testsuite name="${name}" ${counts(cases)}>\n${cases.map((each) => testCase(name, each))}  </testsuite>\n`,
   );
   const total = counts(suites.flatMap(({ cases }) => cases));
   return markup`<?xml version="1.0" encoding="UTF-8"?>\n<testsuites name="keda-kafka" ${total}>\n${body}</testsuites>\n`.text;

@@ -23,8 +23,16 @@ function auditTables({ health, namespaces, rules }: Audit): string[] {
   const states = health.length > 0 ? health.map(({ state, detail }) => [state, detail]) : [['not checked', 'No cluster was asked.']];
   return [
     table("KEDA's health", ['State', 'Detail'], states),
-    table('By namespace', ['Namespace', ...counted], namespaces.map((tally) => row(tally.namespace || noNamespace, tally))),
-    table('By rule', ['Rule', ...counted], rules.map((tally) => row(tally.rule, tally))),
+    table(
+      'By namespace',
+      ['Namespace', ...counted],
+      namespaces.map((tally) => row(tally.namespace || noNamespace, tally)),
+    ),
+    table(
+      'By rule',
+      ['Rule', ...counted],
+      rules.map((tally) => row(tally.rule, tally)),
+    ),
   ];
 }
 
@@ -48,11 +56,19 @@ export function renderMarkdown(report: Report, { now }: RenderOptions): string {
     `# Kafka autoscaling ${audit ? 'audit' : 'check'}${scope === undefined ? '' : `: ${text(scope)}`}\n`,
     `${summaryText(report)}\n`,
     ...notes.map((note) => `Note: ${text(note)}\n`),
-    table('Could not be checked', ['Problem'], problems.map((problem) => [problemText(problem)])),
+    table(
+      'Could not be checked',
+      ['Problem'],
+      problems.map((problem) => [problemText(problem)]),
+    ),
     ...(audit ? auditTables(audit) : []),
     findings.length > 0 ? '## Findings\n' : '',
     ...findings,
-    table('Exempted', ['Object', 'Rule', 'Reason'], exemptionsOf(objects).map((each) => [objectName(each), each.rule, each.reason])),
+    table(
+      'Exempted',
+      ['Object', 'Rule', 'Reason'],
+      exemptionsOf(objects).map((each) => [objectName(each), each.rule, each.reason]),
+    ),
     table('Not checked', ['Reason', 'On', 'Rules'], unchecked),
   ]
     .filter(Boolean)

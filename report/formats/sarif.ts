@@ -2,13 +2,12 @@ import { createHash } from 'node:crypto';
 import { isAbsolute } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { rules } from '../../core/rules/index.ts';
-import { plural } from '../../core/text.ts';
 import manifest from '../../package.json' with { type: 'json' };
 import { exitCode } from '../exit-code.ts';
 import { origin, subjectsOf, type RenderOptions, type Report, type ReportFinding, type ReportObject } from '../model.ts';
 import { uncheckedGroups } from '../overview.ts';
 import { terminalJson } from '../terminal.ts';
-import { isOnDisk, messageText, objectName, problemText } from '../wording.ts';
+import { isOnDisk, messageText, objectName, problemText, uncheckedText } from '../wording.ts';
 import { repositoryPath } from './paths.ts';
 
 const levels = { error: 'error', warning: 'warning', info: 'note' };
@@ -47,17 +46,16 @@ function notificationsOf({ problems, notes, objects }: Report): object[] {
       return { level: 'error', message: message(problemText(problem)), locations };
     }),
     ...notes.map((note) => ({ level: 'note', message: message(note) })),
-    ...uncheckedGroups(objects).map((group) => ({
-      level: 'warning',
-      message: message(`Not checked on ${plural(group.objects, 'object')}: ${group.rules.join(', ')}. ${group.reason}`),
-    })),
+    ...uncheckedGroups(objects).map((group) => ({ level: 'warning', message: message(uncheckedText(group)) })),
   ];
 }
 
 export function renderSarif(report: Report, { now }: RenderOptions): string {
   const resultOf = (object: ReportObject, finding: ReportFinding, exemption?: string): object => {
     const { rule, severity, fix, path, identity, known } = finding;
-    const fingerprint = createHash('sha256').update(JSON.stringify([objectName(object), rule, identity])).digest('hex');
+    const fingerprint = createHash('sha256')
+      .update(JSON.stringify([objectName(object), rule, identity]))
+      .digest('hex');
     return {
       ruleId: rule,
       level: levels[severity],

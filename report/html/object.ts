@@ -42,22 +42,25 @@ export function cardOf(object: ReportObject, tally: Tally, now: Date): Card {
   const namespace = object.namespace || noNamespace;
   const standing = standingOf(tally);
   const partly = unchecked.length > 0;
-  const clean = standing === 'none' && markup`<span class="tag ${!partly && 'none'}">${partly ? 'no findings, partly checked' : 'no findings'}</span>`;
+  const clean =
+    standing === 'none' && markup`<span class="tag ${!partly && 'none'}">${partly ? 'no findings, partly checked' : 'no findings'}</span>`;
   const exemptions = exempted.length > 0 && markup`<span class="tag">${exempted.length} exempted</span>`;
+  const gaps = unchecked.map(({ rules, reason }) => markup`<small>${reason} (${rules.join(', ')})</small>`);
   const items = [
     ...findings.map((finding) => findingItem(object, finding, now)),
     ...exempted.map((finding) => findingItem(object, finding, now, finding.reason)),
-    partly &&
-      markup`<li><span class="tag">not checked</span><div>${unchecked.map(({ rules, reason }) => markup`<small>${reason} (${rules.join(', ')})</small>`)}</div></li>`,
+    partly && markup`<li><span class="tag">not checked</span><div>${gaps}</div></li>`,
   ];
   const title = markup`<span class="name"><b>${name}</b> <small>${object.namespace && `${namespace} · `}${kind}</small></span>`;
   const gist = markup`<small class="gist">${findings[0] && ruleSummary(findings[0].rule)}</small>`;
   const summary = markup`<summary>${title}${gist}<span class="tags">${exemptions}${badges(tally)}${clean}</span></summary>`;
   const body = markup`<ul>${items.some(Boolean) ? items : markup`<li>Every rule ran, and none found anything.</li>`}</ul>`;
+  const figures = triggers.map((trigger) => triggerFigure(object, trigger));
+  const isNew = findings.some(({ known }) => !known);
   return {
-    status: [standing, ...(partly ? ['unchecked'] : []), ...(exempted.length > 0 ? ['exempted'] : []), ...(findings.some(({ known }) => !known) ? ['new'] : [])],
+    status: [standing, partly && 'unchecked', exempted.length > 0 && 'exempted', isNew && 'new'].filter((status) => status !== false),
     namespace: [namespace],
     rule: [...new Set(findings.map(({ rule }) => rule))],
-    html: markup`<details class="${standing}">${summary}<div class="body">${body}<div>${triggers.map((each) => triggerFigure(object, each))}</div></div></details>`.text,
+    html: markup`<details class="${standing}">${summary}<div class="body">${body}<div>${figures}</div></div></details>`.text,
   };
 }

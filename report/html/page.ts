@@ -17,12 +17,18 @@ function select(id: string, all: string, choices: readonly (readonly [string, st
 
 /** The first cards are in the page itself, for viewers that run no script, such as a mail client or Jenkins. */
 function objectsSection({ summary }: Report, { namespaces, rules }: Overview, cards: readonly Card[]): Markup {
-  const statuses = { ...standings, unchecked: 'Partly checked', exempted: 'With exemptions', ...(summary.known !== undefined && { new: 'With new findings' }) };
+  const statuses = {
+    ...standings,
+    unchecked: 'Partly checked',
+    exempted: 'With exemptions',
+    ...(summary.known !== undefined && { new: 'With new findings' }),
+  };
   const named = (names: string[]): [string, string][] => names.sort().map((name) => [name, name]);
   const first = cards.slice(0, pageSize);
   const data = JSON.stringify(cards.map((card) => ({ ...card, namespace: card.namespace.map(terminalText) })));
   return markup`<section id="objects"${cards.length === 0 && markup` hidden`}><h2>Autoscalers, worst first</h2>
-<form id="filters" autocomplete="off" hidden><input id="search" type="search" aria-label="Search" placeholder="Search names, topics and findings">
+<form id="filters" autocomplete="off" hidden>
+<input id="search" type="search" aria-label="Search" placeholder="Search names, topics and findings">
 ${select('status', 'Any result', Object.entries(statuses))}
 ${select('namespace', 'All namespaces', named(namespaces.map(({ namespace }) => namespace || noNamespace)))}
 ${select('rule', 'All rules', named(rules.map(({ rule }) => rule)))}</form>
@@ -39,7 +45,8 @@ export function renderHtml(report: Report, { now = new Date() }: RenderOptions):
   for (const { tally } of ranked) counts[standingOf(tally)]++;
   const cards = ranked.map(({ object, tally }) => cardOf(object, tally, now));
   const title = `Kafka autoscaling ${report.audit ? 'audit' : 'check'}`;
-  const allowed = `default-src 'none'; style-src 'unsafe-inline'; script-src 'sha256-${createHash('sha256').update(pageScript).digest('base64')}'`;
+  const scriptHash = createHash('sha256').update(pageScript).digest('base64');
+  const allowed = `default-src 'none'; style-src 'unsafe-inline'; script-src 'sha256-${scriptHash}'`;
   return markup`<!doctype html>
 <html lang="en"><head><meta charset="utf-8"><meta name="viewport" content="width=device-width, initial-scale=1">
 <meta http-equiv="Content-Security-Policy" content="${allowed}">

@@ -36,7 +36,8 @@ td small, li small { display: block } td:last-child, .counts td:first-child { ov
 td.error, td.warning { font-weight: 700; color: var(--tone) } td.zero { color: var(--soft) }
 
 form { display: flex; flex-wrap: wrap; gap: 8px } input { flex: 1 1 260px } select { max-width: 220px }
-input, select, button { padding: 7px 10px; font: inherit; color: inherit; background: var(--panel); border: 1px solid var(--line); border-radius: 6px }
+input, select, button { padding: 7px 10px; font: inherit; color: inherit; background: var(--panel); border: 1px solid var(--line);
+  border-radius: 6px }
 #count { margin: 10px 0; font-size: 13px } #more { display: block; margin: 14px auto 0; cursor: pointer }
 details { border-top: 1px solid var(--line) }
 summary { display: flex; flex-wrap: wrap; gap: 4px 6px; align-items: center; padding: 9px 4px; cursor: pointer; list-style: none }
@@ -47,17 +48,22 @@ details[open] > summary::before { rotate: 90deg }
 .name { flex: 1 1 260px; min-width: 0 } .name small { margin-left: 6px }
 .body { display: grid; grid-template-columns: minmax(0, 1fr) 400px; gap: 12px 28px; padding: 6px 4px 18px 24px }
 ul { display: grid; gap: 14px; align-content: start; margin: 0; padding: 0; list-style: none }
-li { display: flex; gap: 12px; align-items: baseline; font-size: 14px } li .tag { flex: 0 0 92px; padding: 1px 0; text-align: center } li div { min-width: 0 }
+li { display: flex; gap: 12px; align-items: baseline; font-size: 14px } li .tag { flex: 0 0 92px; padding: 1px 0; text-align: center }
+li div { min-width: 0 }
 li p + p { margin: 2px 0; } li p b { color: var(--none) }
 
 figure { margin: 0 0 10px; padding: 12px 14px; font-size: 13px; background: var(--page); border-radius: 8px }
 figcaption b { display: block } svg { display: block; width: 100%; margin-top: 10px; overflow: visible }
 text { font-size: 11.5px; fill: var(--soft) } .end { text-anchor: end } .key, .value { fill: var(--ink) } .value { font-weight: 700 }
-.lag { stroke: var(--info) } .over { stroke: var(--error) } .room, .axis { stroke: var(--soft) } .limit { stroke: var(--ink); stroke-dasharray: 4 3 }
+.lag { stroke: var(--info) } .over { stroke: var(--error) } .room, .axis { stroke: var(--soft) }
+.limit { stroke: var(--ink); stroke-dasharray: 4 3 }
 .band { fill: var(--none); fill-opacity: .16; stroke: var(--none); stroke-opacity: .5 }
 
-@media (max-width: 900px) { .pair, .body { grid-template-columns: minmax(0, 1fr) } .tiles { grid-template-columns: 1fr 1fr } figure { max-width: 430px } }
-@media (max-width: 520px) { body { padding: 16px 8px } section { padding: 14px } .body { padding-left: 4px } .gist { display: none }
+@media (max-width: 900px) { .pair, .body { grid-template-columns: minmax(0, 1fr) } .tiles { grid-template-columns: 1fr 1fr }
+  figure { max-width: 430px } }
+@media (max-width: 520px) { body { padding: 16px 8px } section { padding: 14px } .body { padding-left: 4px }
+  .gist, .counts :is(th, td):is(:nth-child(2), :last-child) { display: none } .tags { justify-content: start; padding-left: 20px }
   li { display: block } li .tag { padding: 1px 9px } }
-@media print { body { background: none; print-color-adjust: exact } form, #more { display: none !important } .scroll { max-height: none } li, figure { break-inside: avoid } }
+@media print { body { background: none; print-color-adjust: exact } form, #more { display: none !important } .scroll { max-height: none }
+  li, figure { break-inside: avoid } }
 `;

@@ -6,7 +6,11 @@ import { noNamespace, objectName, problemText, summaryText } from '../wording.ts
 import { numeral } from './chart.ts';
 import { ruleSummary, standings, type Standing } from './object.ts';
 
-const components: Readonly<Record<string, string>> = { operator: 'Operator', 'metrics-api': 'Metrics API', 'admission-webhook': 'Admission webhook' };
+const components: Readonly<Record<string, string>> = {
+  operator: 'Operator',
+  'metrics-api': 'Metrics API',
+  'admission-webhook': 'Admission webhook',
+};
 const meanings: Readonly<Record<Standing, string>> = {
   error: 'Cannot scale as written, or break a limit',
   warning: 'Likely to cause harm',
@@ -16,7 +20,8 @@ const meanings: Readonly<Record<Standing, string>> = {
 
 function headline(report: Report, counts: Readonly<Record<Standing, number>>): { tone: string; text: string } {
   const total = report.summary.objects;
-  const share = (count: number): string => `${numeral(count)} of ${numeral(total)} ${total === 1 ? 'autoscaler' : 'autoscalers'} ${count === 1 ? 'has' : 'have'}`;
+  const share = (count: number): string =>
+    `${numeral(count)} of ${numeral(total)} ${total === 1 ? 'autoscaler' : 'autoscalers'} ${count === 1 ? 'has' : 'have'}`;
   if (report.audit?.findings.length) return { tone: 'error', text: 'KEDA itself is unhealthy' };
   if (counts.error > 0) return { tone: 'error', text: `${share(counts.error)} errors` };
   if (exitCode(report) === 2) return { tone: 'warning', text: 'The check is incomplete' };
@@ -44,7 +49,8 @@ export function verdictSection(report: Report, counts: Readonly<Record<Standing,
 
 function panel(title: string, headings: readonly string[], rows: readonly Markup[], style = ''): Markup | false {
   const head = headings.length > 0 && markup`<thead><tr>${headings.map((heading) => markup`<th>${heading}</th>`)}</tr></thead>`;
-  return rows.length > 0 && markup`<section><h2>${title}</h2><div class="scroll"><table class="${style}">${head}<tbody>${rows}</tbody></table></div></section>`;
+  const table = markup`<table class="${style}">${head}<tbody>${rows}</tbody></table>`;
+  return rows.length > 0 && markup`<section><h2>${title}</h2><div class="scroll">${table}</div></section>`;
 }
 
 function tallyRow(name: Markup, { objects, errors, warnings, infos }: Tally): Markup {
@@ -58,7 +64,8 @@ export function leadingPanels({ audit, problems, notes }: Report, { namespaces, 
   const tones = { healthy: 'none', unhealthy: 'error', unknown: 'warning', 'not installed': '' };
   const health = (audit?.health ?? []).map(
     ({ component, state, detail }) =>
-      markup`<tr><td><b>${components[component] ?? component}</b></td><td><span class="tag ${tones[state]}">${state}</span></td><td>${detail}</td></tr>`,
+      markup`<tr><td><b>${components[component] ?? component}</b></td>
+<td><span class="tag ${tones[state]}">${state}</span></td><td>${detail}</td></tr>`,
   );
   if (audit && health.length === 0) health.push(markup`<tr><td>Not checked: no cluster was asked.</td></tr>`);
   const gaps = [
@@ -66,16 +73,22 @@ export function leadingPanels({ audit, problems, notes }: Report, { namespaces, 
     ...notes.map((note) => markup`<tr><td><span class="tag">note</span></td><td>${note}</td></tr>`),
   ];
   const counted = ['Objects', 'Errors', 'Warnings', 'Infos'];
-  const byNamespace = namespaces.map((tally) => tallyRow(filterLink('namespace', tally.namespace || noNamespace, tally.namespace || noNamespace), tally));
-  const byRule = rules.map((tally) => tallyRow(markup`${filterLink('rule', tally.rule, ruleSummary(tally.rule))}<small>${tally.rule}</small>`, tally));
+  const byNamespace = namespaces.map((tally) =>
+    tallyRow(filterLink('namespace', tally.namespace || noNamespace, tally.namespace || noNamespace), tally),
+  );
+  const byRule = rules.map((tally) =>
+    tallyRow(markup`${filterLink('rule', tally.rule, ruleSummary(tally.rule))}<small>${tally.rule}</small>`, tally),
+  );
   return markup`${panel('About this run', [], gaps, 'brief')}${panel("KEDA's health", [], health, 'brief')}
-<div class="pair">${panel('By namespace', ['Namespace', ...counted], byNamespace, 'counts')}${panel('By rule', ['Rule', ...counted], byRule, 'counts')}</div>`;
+<div class="pair">${panel('By namespace', ['Namespace', ...counted], byNamespace, 'counts')}
+${panel('By rule', ['Rule', ...counted], byRule, 'counts')}</div>`;
 }
 
 export function trailingPanels({ exemptions, unchecked }: Overview): Markup {
   const exempted = exemptions.map((each) => markup`<tr><td>${objectName(each)}</td><td>${each.rule}</td><td>${each.reason}</td></tr>`);
   const skipped = unchecked.map(
-    ({ reason, rules, objects }) => markup`<tr><td>${plural(objects, 'object')}</td><td>${reason}<small>${rules.join(', ')}</small></td></tr>`,
+    ({ reason, rules, objects }) =>
+      markup`<tr><td>${plural(objects, 'object')}</td><td>${reason}<small>${rules.join(', ')}</small></td></tr>`,
   );
   return markup`${panel('Exemptions', ['Object', 'Rule', 'Reason given'], exempted)}${panel('What was not checked', [], skipped, 'brief')}`;
 }

@@ -80,7 +80,10 @@ t.test('what would reach other places is refused, and nothing changes', async (t
 
 t.test('any edits give exactly the edited objects, and a diff that applies', async (t) => {
   const key = fc.constantFrom('a', 'b', 'c', 'on', 'k/x.y', 'two words', '__proto__');
-  const text = fc.oneof(fc.constantFrom('10', 'no', '', 'a: b', "it's", 'x\ny\n', '- z', '#', '1:30', 'a,b', '~'), fc.string({ unit: 'grapheme' }));
+  const text = fc.oneof(
+    fc.constantFrom('10', 'no', '', 'a: b', "it's", 'x\ny\n', '- z', '#', '1:30', 'a,b', '~'),
+    fc.string({ unit: 'grapheme' }),
+  );
   const { value } = fc.letrec((tie) => ({
     value: fc.oneof({ maxDepth: 3 }, fc.oneof(text, fc.integer(), fc.boolean(), fc.constant(null)), tie('map'), tie('list')),
     map: fc.dictionary(key, tie('value'), { maxKeys: 3, noNullPrototype: true }),
@@ -88,7 +91,9 @@ t.test('any edits give exactly the edited objects, and a diff that applies', asy
   }));
   const paths = (node, path) => [
     path,
-    ...(node && typeof node === 'object' ? Object.entries(node).flatMap(([k, v]) => paths(v, [...path, Array.isArray(node) ? +k : k])) : []),
+    ...(node && typeof node === 'object'
+      ? Object.entries(node).flatMap(([k, v]) => paths(v, [...path, Array.isArray(node) ? +k : k]))
+      : []),
   ];
   const yaml = (options) => (each) => stringify(each, { version: '1.1', aliasDuplicateObjects: false, lineWidth: 0, ...options });
   const writer = fc.constantFrom(
@@ -101,27 +106,38 @@ t.test('any edits give exactly the edited objects, and a diff that applies', asy
   );
   const step = fc.record({ which: fc.nat(1), at: fc.nat(), op: fc.nat(3), key, value });
   fc.assert(
-    fc.property(value, value, writer, fc.boolean(), fc.array(step, { minLength: 1, maxLength: 4 }), (first, second, write, asList, steps) => {
-      const objects = [first, second].map((data) => ({ apiVersion: 'v1', kind: 'ScaledJob', metadata: {}, spec: { data } }));
-      const original = asList ? write({ apiVersion: 'v1', kind: 'List', items: objects }) : objects.map((each) => write(each)).join('---\n');
-      const file = new ManifestText('so.yaml', original);
-      const read = file.manifests();
-      const wanted = read.map(({ object }) => object);
-      fc.pre(wanted.length === 2);
-      for (const { which, at, op, key, value } of steps) {
-        const all = paths(wanted[which].spec, ['spec']);
-        const path = all[at % all.length];
-        const edit = [set(path, value), set([...path, key], value), remove(path), rename(path, key)][op];
-        try {
-          wanted[which] = applyEdits(wanted[which], [edit]);
-        } catch {
-          continue;
+    fc.property(
+      value,
+      value,
+      writer,
+      fc.boolean(),
+      fc.array(step, { minLength: 1, maxLength: 4 }),
+      (first, second, write, asList, steps) => {
+        const objects = [first, second].map((data) => ({ apiVersion: 'v1', kind: 'ScaledJob', metadata: {}, spec: { data } }));
+        const original = asList
+          ? write({ apiVersion: 'v1', kind: 'List', items: objects })
+          : objects.map((each) => write(each)).join('---\n');
+        const file = new ManifestText('so.yaml', original);
+        const read = file.manifests();
+        const wanted = read.map(({ object }) => object);
+        fc.pre(wanted.length === 2);
+        for (const { which, at, op, key, value } of steps) {
+          const all = paths(wanted[which].spec, ['spec']);
+          const path = all[at % all.length];
+          const edit = [set(path, value), set([...path, key], value), remove(path), rename(path, key)][op];
+          try {
+            wanted[which] = applyEdits(wanted[which], [edit]);
+          } catch {
+            continue;
+          }
+          file.apply(read[which].place, [edit]);
         }
-        file.apply(read[which].place, [edit]);
-      }
-      const objectsNow = file.manifests().map(({ object }) => object);
-      return isDeepStrictEqual(objectsNow, wanted) && (file.changed ? applyPatch(original, file.diff()) === file.text : file.diff() === '');
-    }),
+        const objectsNow = file.manifests().map(({ object }) => object);
+        return (
+          isDeepStrictEqual(objectsNow, wanted) && (file.changed ? applyPatch(original, file.diff()) === file.text : file.diff() === '')
+        );
+      },
+    ),
     { seed: 5, numRuns: 600 },
   );
   t.pass('600 files');

@@ -40,7 +40,12 @@ const hostileReport = () =>
       [hostile]: manifest({ name: hostile, namespace: hostile, topic: hostile, threshold: 2000 }),
       exempted: manifest({ threshold: 2000, annotations: { 'keda-kafka/ignore.lag-threshold-slo': hostile } }),
     },
-    { scope: hostile, notes: [hostile], problems: [{ message: hostile }], audit: { health: [{ component: hostile, state: 'unknown', detail: hostile }] } },
+    {
+      scope: hostile,
+      notes: [hostile],
+      problems: [{ message: hostile }],
+      audit: { health: [{ component: hostile, state: 'unknown', detail: hostile }] },
+    },
   );
 
 t.test('5,000 objects can be searched and filtered', async (t) => {
@@ -69,11 +74,17 @@ t.test('5,000 objects can be searched and filtered', async (t) => {
 });
 
 t.test('an object shows its fix, and its lag against its bounds', async (t) => {
-  const report = await reportOn({ 'so.yaml': manifest({ threshold: 2000, max: 2 }) }, { kafka: kafkaWith({ orders: [4000, 2000, 0, 1000] }) });
+  const report = await reportOn(
+    { 'so.yaml': manifest({ threshold: 2000, max: 2 }) },
+    { kafka: kafkaWith({ orders: [4000, 2000, 0, 1000] }) },
+  );
   const page = await open(t, report, { viewport: { width: 390, height: 800 } });
   t.match(await page.innerText('details'), /Fix: Set lagThreshold to "300"[^]*Lag 7,000[^]*Replicas allowed: 1 to 2/);
   const bars = await page.locator('svg').first().locator('.lag').getAttribute('d');
-  t.same([...bars.matchAll(/ (\d+)V(\d+)/g)].map(([, bottom, top]) => bottom - top), [80, 40, 20]);
+  t.same(
+    [...bars.matchAll(/ (\d+)V(\d+)/g)].map(([, bottom, top]) => bottom - top),
+    [80, 40, 20],
+  );
   t.same(await page.locator('.value').allTextContents(), ['4', '4']);
   t.equal(await page.locator('path.over').count(), 1, 'it wants more than it may have');
   t.ok(await page.evaluate('document.documentElement.scrollWidth <= innerWidth'), 'it fits a phone');
@@ -109,7 +120,11 @@ t.test('text stays text in Markdown and JUnit', async (t) => {
       [text, type, selectors],
     );
 
-  const [foreign, headings, cells] = await parsed(marked(await render(report, 'markdown')), 'text/html', [['img, a, em, code, script'], ['h3'], ['td']]);
+  const [foreign, headings, cells] = await parsed(marked(await render(report, 'markdown')), 'text/html', [
+    ['img, a, em, code, script'],
+    ['h3'],
+    ['td'],
+  ]);
   t.same([foreign, headings], [[], [`ScaledObject ${hostile}/${hostile}`]]);
   t.equal(cells.filter((cell) => cell === hostile).length, 4, 'the problem, the health detail, the namespace and the reason');
 

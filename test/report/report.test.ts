@@ -45,7 +45,9 @@ t.test('json', async (t) => {
   t.strictSame([report.version, report.summary, report.problems], [1, { objects: 1, errors: 1, warnings: 0, infos: 0 }, []]);
   t.hasStrict(report.objects[0], {
     ...{ kind: 'ScaledObject', namespace: 'shop', name: 'orders', file: 'so.yaml', exempted: [], replicas: { min: 1, max: 4 } },
-    findings: [{ rule: 'lag-threshold-slo', severity: 'error', path: 'spec.triggers[0].metadata.lagThreshold', line: 21, column: 23, fixable: true }],
+    findings: [
+      { rule: 'lag-threshold-slo', severity: 'error', path: 'spec.triggers[0].metadata.lagThreshold', line: 21, column: 23, fixable: true },
+    ],
     triggers: [{ index: 0, partitions: 4, lag: 700, metric: 700, active: true, wantedReplicas: 1 }],
   });
   const triggerOf = async (text, input) => (await json(await reportOn({ 'so.yaml': text }, input))).objects[0].triggers[0];
@@ -75,7 +77,10 @@ t.test('text', async (t) => {
 
 t.test('exit codes', async (t) => {
   const warned = await reportOn({ 'so.yaml': manifest({ max: 40 }) }, { kafka });
-  t.same(['error', 'warning', 'info'].map((failOn) => exitCode(warned, failOn)), [0, 1, 1]);
+  t.same(
+    ['error', 'warning', 'info'].map((failOn) => exitCode(warned, failOn)),
+    [0, 1, 1],
+  );
   t.equal(exitCode(await reportOn({ 'so.yaml': tooHigh })), 1);
   t.equal(exitCode(await reportOn({ 'so.yaml': manifest({ threshold: 2000, annotations: exempt }) })), 0);
   t.equal(exitCode(await mixed()), 2, 'a problem');
@@ -89,26 +94,38 @@ t.test('exit codes', async (t) => {
 t.test('baselines', async (t) => {
   const baseline = await baselineOf(await reportOn({ 'so.yaml': tooHigh }, { kafka, audit: { health } }));
   const codeOf = async (files, input = {}) => exitCode(await reportOn(files, { kafka, baseline, ...input }));
-  const moved = `# a comment\n${manifest({ threshold: 5000 })}`.replace('  triggers:\n', '  triggers:\n    - { type: cron, metadata: {} }\n');
+  const moved = `# a comment\n${manifest({ threshold: 5000 })}`.replace(
+    '  triggers:\n',
+    '  triggers:\n    - { type: cron, metadata: {} }\n',
+  );
   t.equal(await codeOf({ 'elsewhere.yaml': moved }, { audit: { health } }), 0, 'another file, line, index and number');
   t.equal(await codeOf({ 'so.yaml': manifest({ threshold: 2000, name: 'other' }) }), 1, 'another object');
   t.equal(await codeOf({ 'so.yaml': manifest({ threshold: 2000, topic: 'refunds' }) }), 1, 'another topic');
 
   const copied = await reportOn({ 'copy/so.yaml': tooHigh, 'so.yaml': tooHigh }, { kafka, baseline });
-  t.same(copied.objects.map(({ findings }) => findings[0].known), [undefined, true], 'a copy is new');
+  t.same(
+    copied.objects.map(({ findings }) => findings[0].known),
+    [undefined, true],
+    'a copy is new',
+  );
   t.match(await render(copied, 'text'), /^(?![^]*^ {2}so\.yaml)[^]*1 new, 1 in the baseline/m);
 
   const [warning, error] = [{ 'so.yaml': manifest({ threshold: 10 }) }, { 'so.yaml': tooHigh }];
   t.equal(await codeOf(error, { baseline: await baselineOf(await reportOn(warning)) }), 1, 'risen in severity');
   t.equal(exitCode(await reportOn(warning, { baseline }), 'warning'), 0, 'fallen in severity');
-  const named = (topic) => ({ 'so.yaml': manifest({ threshold: 2000, topic }).replace('- type: kafka', '- name: main\n      type: kafka') });
+  const named = (topic) => ({
+    'so.yaml': manifest({ threshold: 2000, topic }).replace('- type: kafka', '- name: main\n      type: kafka'),
+  });
   t.equal(await codeOf(named('refunds'), { baseline: await baselineOf(await reportOn(named('orders'))) }), 0, 'a named trigger');
 
   const refused = (text, reason) => t.throws(() => parseBaseline(parseDocument(text, 'b.json')), reason);
   refused('{"version": "2.1.0", "runs": []}', /b.json:1: A baseline must be a report/);
   refused('', /must be a report/);
   refused('{"objects": [],\n"version": 2}', /b.json:2: .* version 1/);
-  refused('{"version": 1, "objects": [{"findings": [\n{"rule": "a"}]}]}', /b.json:2: objects\[0\].findings\[0\] needs a rule and a severity/);
+  refused(
+    '{"version": 1, "objects": [{"findings": [\n{"rule": "a"}]}]}',
+    /b.json:2: objects\[0\].findings\[0\] needs a rule and a severity/,
+  );
 });
 
 t.test('stored findings stand in, with their age, only where Kafka could not be read', async (t) => {
@@ -116,9 +133,13 @@ t.test('stored findings stand in, with their age, only where Kafka could not be 
   object.metadata.uid = 'u1';
   const finding = (rule) => ({ rule, severity: 'error', path: ['spec'], message: 'Stored.', fix: 'Mend it.', identity: '' });
   const stored = [{ subject: { uid: 'u1' }, writtenAt: new Date(0), findings: [finding('topic-missing'), finding('lag-threshold-slo')] }];
-  const reportWith = async (source) => buildReport({ stored, evaluations: await evaluate([{ object, origin: 'cluster' }], { policy: {}, kafka: source }) });
+  const reportWith = async (source) =>
+    buildReport({ stored, evaluations: await evaluate([{ object, origin: 'cluster' }], { policy: {}, kafka: source }) });
   const report = await reportWith(kafkaDown);
-  t.same(report.objects[0].findings.map(({ rule }) => rule), ['topic-missing', 'kafka-access']);
+  t.same(
+    report.objects[0].findings.map(({ rule }) => rule),
+    ['topic-missing', 'kafka-access'],
+  );
   t.match(await render(report, 'text', { now: new Date(3 * 3600_000) }), 'Stored. (From the stored Report, written 3 hours ago.)');
   t.same((await reportWith(kafka)).objects[0].findings, []);
 });
@@ -127,16 +148,38 @@ t.test('an audit', async (t) => {
   const report = await mixed();
   const { audit, summary } = await json(report);
   t.strictSame(summary, { objects: 3, errors: 2, warnings: 1, infos: 0 });
-  t.same(audit.rules.map(({ rule }) => rule), ['lag-threshold-slo', 'max-over-partitions']);
-  t.same(audit.exemptions, [{ kind: 'ScaledObject', namespace: 'shop', name: 'batch', rule: 'lag-threshold-slo', reason: 'Nightly batch' }]);
-  const files = { a: manifest({ namespace: 'a' }), b: manifest({ namespace: 'b', max: 40 }), c: manifest({ namespace: 'c', threshold: 2000 }) };
-  t.same((await reportOn(files, { kafka, audit: {} })).audit.namespaces.map(({ namespace }) => namespace), ['c', 'b', 'a']);
+  t.same(
+    audit.rules.map(({ rule }) => rule),
+    ['lag-threshold-slo', 'max-over-partitions'],
+  );
+  t.same(audit.exemptions, [
+    { kind: 'ScaledObject', namespace: 'shop', name: 'batch', rule: 'lag-threshold-slo', reason: 'Nightly batch' },
+  ]);
+  const files = {
+    a: manifest({ namespace: 'a' }),
+    b: manifest({ namespace: 'b', max: 40 }),
+    c: manifest({ namespace: 'c', threshold: 2000 }),
+  };
+  t.same(
+    (await reportOn(files, { kafka, audit: {} })).audit.namespaces.map(({ namespace }) => namespace),
+    ['c', 'b', 'a'],
+  );
   t.match(await render(report, 'text'), /^shop +3 +1 +1 +0$/m);
 
   for (const format of formats) {
     const output = await render(report, format);
-    const expected = ['metrics API is down', 'not valid YAML', 'could not be listed', 'not in a cluster', ...(format === 'github' ? [] : ['Nightly batch'])];
-    t.same(expected.filter((words) => !output.includes(words)), [], `${format} leaves nothing out`);
+    const expected = [
+      'metrics API is down',
+      'not valid YAML',
+      'could not be listed',
+      'not in a cluster',
+      ...(format === 'github' ? [] : ['Nightly batch']),
+    ];
+    t.same(
+      expected.filter((words) => !output.includes(words)),
+      [],
+      `${format} leaves nothing out`,
+    );
   }
   const { files: many, kafka: facts } = fleet(40);
   t.match(await render(await reportOn(many, { kafka: facts, audit: {} }), 'text'), /\d+ more findings/);
@@ -169,7 +212,10 @@ t.test('github', async (t) => {
   const lines = (await render(report, 'github')).trimEnd().split('\n');
   t.equal(lines.length, 1 + report.objects[0].findings.length);
   const title = '[lag-threshold-slo] ScaledObject shop/x\\n%3A%3Astop-commands%3A%3Ay';
-  t.match(lines.find((line) => line.includes('[lag-threshold-slo]')), `::error file=a%2Cb%3Ac%25.yaml,line=21,col=23,title=${title}::One replica`);
+  t.match(
+    lines.find((line) => line.includes('[lag-threshold-slo]')),
+    `::error file=a%2Cb%3Ac%25.yaml,line=21,col=23,title=${title}::One replica`,
+  );
 });
 
 t.test('csv', async (t) => {
@@ -179,7 +225,11 @@ t.test('csv', async (t) => {
   for (const name of ['=1+1', '+1', '-1', '@SUM(A1)', ' =1', '\t=1', 'a;=1+1', 'a",=1']) {
     const output = await render(await reportOn({ '=file': manifest({ name }) }), 'csv');
     const cells = parseCsv(output).flatMap((row) => row.flatMap((cell) => cell.split(';')));
-    t.same(cells.filter((cell) => /^\s*[=+@-]/.test(cell)), [], JSON.stringify(name));
+    t.same(
+      cells.filter((cell) => /^\s*[=+@-]/.test(cell)),
+      [],
+      JSON.stringify(name),
+    );
   }
 });
 
@@ -188,7 +238,10 @@ t.test('no format passes on a terminal escape', async (t) => {
   const text = manifest({ name: hostile, namespace: hostile, topic: hostile, threshold: 2000, metadata: { [hostile]: hostile } });
   const exempted = manifest({ threshold: 2000, annotations: { 'keda-kafka/ignore.lag-threshold-slo': hostile } });
   for (const audit of [undefined, { health: [{ component: hostile, state: 'unhealthy', detail: hostile }] }]) {
-    const report = await reportOn({ [hostile]: text, exempted }, { notes: [hostile], scope: hostile, problems: [{ file: hostile, message: hostile }], audit });
+    const report = await reportOn(
+      { [hostile]: text, exempted },
+      { notes: [hostile], scope: hostile, problems: [{ file: hostile, message: hostile }], audit },
+    );
     t.equal(report.objects.length, 2);
     for (const format of formats) t.notMatch(await render(report, format), /[^\P{Cc}\n]|\u202e|\nb[^\w]/u, format);
   }
@@ -199,10 +252,17 @@ t.test('no format passes on a terminal escape', async (t) => {
 
 t.test('no format shows a credential', async (t) => {
   const secret = 'hunter2';
-  const object = parse(manifest({ threshold: 2000, metadata: { password: secret, passwrd: secret, saslJaasConfig: `password="${secret}"` } }));
+  const object = parse(
+    manifest({ threshold: 2000, metadata: { password: secret, passwrd: secret, saslJaasConfig: `password="${secret}"` } }),
+  );
   const theSecret = { apiVersion: 'v1', kind: 'Secret', metadata: { name: 's', namespace: 'shop' }, stringData: { topic: secret } };
   const env = [{ name: 'TOPIC', valueFrom: { secretKeyRef: { name: 's', key: 'topic' } } }];
-  const workload = { apiVersion: 'apps/v1', kind: 'Deployment', metadata: object.metadata, spec: { template: { spec: { containers: [{ name: 'a', env }] } } } };
+  const workload = {
+    apiVersion: 'apps/v1',
+    kind: 'Deployment',
+    metadata: object.metadata,
+    spec: { template: { spec: { containers: [{ name: 'a', env }] } } },
+  };
   const list = (...items) => JSON.stringify({ apiVersion: 'v1', kind: 'List', items });
   const samples = {
     block: manifest({ metadata: { password: secret, passwrd: secret, awsAccessKeyID: secret } }),
@@ -215,6 +275,10 @@ t.test('no format shows a credential', async (t) => {
     const report = await reportOn({ [name]: text }, { kafka });
     t.ok(report.summary.errors > 0, name);
     const outputs = await Promise.all(formats.map((format) => render(report, format)));
-    t.same(formats.filter((_, index) => outputs[index].includes(secret)), [], name);
+    t.same(
+      formats.filter((_, index) => outputs[index].includes(secret)),
+      [],
+      name,
+    );
   }
 });

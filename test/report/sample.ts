@@ -7,8 +7,19 @@ import { buildReport } from '../../report/build.ts';
 export const broker = 'kafka.kafka:9092';
 
 /** A manifest that breaks no rule until it is told to. */
-export function manifest({ name = 'orders', namespace = 'shop', topic = 'orders', threshold = 300, max = 4, annotations = {}, metadata = {} } = {}) {
-  const entries = (record, margin) => Object.entries(record).map(([key, value]) => `${margin}${JSON.stringify(key)}: ${JSON.stringify(value)}\n`).join('');
+export function manifest({
+  name = 'orders',
+  namespace = 'shop',
+  topic = 'orders',
+  threshold = 300,
+  max = 4,
+  annotations = {},
+  metadata = {},
+} = {}) {
+  const entries = (record, margin) =>
+    Object.entries(record)
+      .map(([key, value]) => `${margin}${JSON.stringify(key)}: ${JSON.stringify(value)}\n`)
+      .join('');
   return `apiVersion: keda.sh/v1alpha1
 kind: ScaledObject
 metadata:
@@ -57,10 +68,20 @@ export function fleet(size) {
     const name = `${['invoice', 'ledger', 'indexer', 'mailer', 'tracker'][index % 5]}-${index}`;
     const partitions = [12, 24, 6, 8][index % 4];
     const topic = `${name}.v1`;
-    if (index % 17 !== 16) lags[topic] = Array.from({ length: partitions }, (_, at) => (index % 11 === 0 && at === 2 ? 90_000 : ((at + 3) * (index + 7) * 37) % 420));
+    if (index % 17 !== 16)
+      lags[topic] = Array.from({ length: partitions }, (_, at) =>
+        index % 11 === 0 && at === 2 ? 90_000 : ((at + 3) * (index + 7) * 37) % 420,
+      );
     const annotations = index % 18 === 9 ? { 'keda-kafka/ignore.lag-threshold-slo': 'Nightly batch; agreed with the owners.' } : {};
     const max = index % 6 === 0 ? 40 : index % 5 === 0 ? partitions / 2 : partitions;
-    files[`apps/${name}.yaml`] = manifest({ name, namespace: namespaces[index % 7], topic, threshold: index % 9 === 0 ? 2000 : 300, max, annotations });
+    files[`apps/${name}.yaml`] = manifest({
+      name,
+      namespace: namespaces[index % 7],
+      topic,
+      threshold: index % 9 === 0 ? 2000 : 300,
+      max,
+      annotations,
+    });
   }
   return { files, kafka: kafkaWith(lags) };
 }

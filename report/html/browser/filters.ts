@@ -26,7 +26,13 @@ function textOf({ html }: Card, index: number): string {
 
 function showMore(): void {
   const from = list.childElementCount;
-  list.insertAdjacentHTML('beforeend', matching.slice(from, from + pageSize).map(({ html }) => html).join(''));
+  list.insertAdjacentHTML(
+    'beforeend',
+    matching
+      .slice(from, from + pageSize)
+      .map(({ html }) => html)
+      .join(''),
+  );
   const shown = list.childElementCount;
   more.hidden = shown === matching.length;
   const counted = `Showing ${shown} of ${matching.length}${matching.length < cards.length ? ' that match' : ''}`;
@@ -37,7 +43,8 @@ function filter(): void {
   const words = search.value.toLowerCase().split(/\s+/).filter(Boolean);
   const chosen = selects.filter(({ select }) => select.value).map(({ name, select }) => ({ name, value: select.value }));
   matching = cards.filter(
-    (card, index) => chosen.every(({ name, value }) => card[name].includes(value)) && words.every((word) => textOf(card, index).includes(word)),
+    (card, index) =>
+      chosen.every(({ name, value }) => card[name].includes(value)) && words.every((word) => textOf(card, index).includes(word)),
   );
   list.replaceChildren();
   showMore();
