@@ -42,8 +42,8 @@ The lab is running. Ctrl-C stops it and leaves nothing behind.
 In another terminal, in this folder:
 
   export KUBECONFIG=${kubernetes.kubeconfig} PATH=${bin}:$PATH
-  kubectl apply -R -f examples/
-  kubectl keda-kafka check -f examples/ --live --bootstrap-server ${kafka.bootstrap}
+  kubectl apply -f examples/manifests/
+  kubectl keda-kafka check -f examples/manifests/ --live --bootstrap-server ${kafka.bootstrap}
   kubectl keda-kafka check -A --bootstrap-server ${kafka.bootstrap}
   kubectl get reports,events -A
 `;
