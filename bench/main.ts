@@ -4,6 +4,8 @@ import { cpus, totalmem } from 'node:os';
 /** Each is a script in this folder, and runs in a process of its own. */
 const benchmarks = [
   'admission',
+  'apply',
+  'live',
   'check',
 ];
 /** Run only when named. */

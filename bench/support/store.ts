@@ -7,6 +7,7 @@ import type { Kubernetes } from '../../test/lab/kubernetes.ts';
 export async function store(kubernetes: Kubernetes, objects: readonly KubeObject[]): Promise<void> {
   const client = connectToCluster(kubernetes.kubeconfig);
   if (!client) throw new Error('The lab has no kubeconfig.');
-  await pLimit(16).map(objects, (object) => client.create(object));
+  const limit = pLimit(16);
+  await Promise.all(objects.map((object) => limit(() => client.create(object))));
   client.close();
 }
