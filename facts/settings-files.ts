@@ -11,11 +11,11 @@ import { readDocument } from './files/documents.ts';
 
 type Locator = (path: Path) => string;
 
-function inFile(source: Source): Locator {
+export function inFile(source: Source): Locator {
   return (path) => `${source.file}:${source.locate(path).line}`;
 }
 
-function validated<T>(value: unknown, validate: ValidateFunction<T>, locate: Locator): T {
+export function validated<T>(value: unknown, validate: ValidateFunction<T>, locate: Locator): T {
   if (validate(value)) return value;
   const faults = (validate.errors ?? []).filter(({ keyword }) => keyword !== 'if').slice(0, 10);
   const lines = faults.map((error) => {

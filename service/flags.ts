@@ -1,4 +1,4 @@
-import { InvalidArgumentError } from 'commander';
+import { InvalidArgumentError, Option } from 'commander';
 import { parseAddress, type Address } from '../core/address.ts';
 import { parseDuration } from '../core/duration.ts';
 
@@ -30,4 +30,15 @@ export function parsePositive(text: string): number {
 
 export function collect(text: string, earlier: readonly string[] = []): string[] {
   return [...earlier, text];
+}
+
+/** An option whose default is shown as a user would write it. */
+export function parsed(flag: string, description: string, parse: (text: string) => unknown, fallback: string): Option {
+  return new Option(flag, description).argParser(parse).default(parse(fallback), fallback);
+}
+
+export function parseHttpUrl(text: string): URL {
+  const url = URL.canParse(text) ? new URL(text) : undefined;
+  if (url?.protocol !== 'http:' && url?.protocol !== 'https:') throw new InvalidArgumentError('Expected a URL that starts with http:// or https://.');
+  return url;
 }

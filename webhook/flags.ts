@@ -1,7 +1,7 @@
 import { Command, Option } from 'commander';
 import type { Address } from '../core/address.ts';
 import { UserError } from '../core/user-error.ts';
-import { collect, parseListenAddress, parseMilliseconds, parsePeriod, parsePositive } from '../service/flags.ts';
+import { collect, parsed, parseListenAddress, parseMilliseconds, parsePeriod, parsePositive } from '../service/flags.ts';
 import { logLevels } from '../service/log.ts';
 
 /** Durations are in milliseconds. */
@@ -29,10 +29,6 @@ export interface Flags {
   readonly publishSettings?: boolean;
   readonly drain: number;
   readonly logLevel: string;
-}
-
-function parsed(flag: string, description: string, parse: (text: string) => unknown, fallback: string): Option {
-  return new Option(flag, description).argParser(parse).default(parse(fallback), fallback);
 }
 
 function describeCommand(): Command {

@@ -1,14 +1,9 @@
-import { messageOf, UserError } from '../core/user-error.ts';
 import { createLogger } from '../service/log.ts';
+import { runProgram } from '../service/program.ts';
 import { parseFlags } from './flags.ts';
 import { startWebhook } from './start.ts';
 
-try {
+await runProgram('keda-kafka-webhook', () => {
   const flags = parseFlags(process.argv);
-  await startWebhook(flags, createLogger(flags.logLevel));
-} catch (error) {
-  // A system error, such as a port in use, is the user's to correct too.
-  if (!(error instanceof UserError) && !(error instanceof Error && 'syscall' in error)) throw error;
-  console.error(`keda-kafka-webhook: ${messageOf(error)}`);
-  process.exit(2);
-}
+  return startWebhook(flags, createLogger(flags.logLevel));
+});

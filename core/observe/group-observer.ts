@@ -4,7 +4,7 @@ import { extreme, total, worse, type GroupReport, type Owner, type PartitionRepo
 import type { Pace, TopicHistory } from './topic-history.ts';
 
 /** By topic, then by partition. */
-export type Owners = ReadonlyMap<string, readonly (Owner | undefined)[]>;
+export type Owners = ReadonlyMap<string, ReadonlyMap<number, Owner>>;
 
 export interface Moment {
   readonly now: number;
@@ -105,7 +105,7 @@ export class GroupObserver {
       const rows: PartitionReport[] = [];
       for (const [partition, window] of windows) {
         if (window.commits.size === 0) continue;
-        const row = window.report(partition, owners?.[partition], topicHistory, circumstances);
+        const row = window.report(partition, owners?.get(partition), topicHistory, circumstances);
         rows.push(row);
         // Where owners are unknown, any partition may be some member's only one.
         const member = this.owners ? row.owner?.memberId : busy.size;

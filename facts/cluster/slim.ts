@@ -16,7 +16,7 @@ const authentication: Shape = { metadata, spec: true };
 const data: Shape = { metadata, data: true };
 const workload: Shape = {
   metadata: { ...metadata, creationTimestamp: true },
-  spec: { strategy: true, template },
+  spec: { replicas: true, strategy: true, template },
   status: { readyReplicas: true, conditions: { type: true, status: true, lastTransitionTime: true } },
 };
 

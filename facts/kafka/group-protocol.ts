@@ -27,7 +27,15 @@ export interface Description extends GroupAnswer {
   readonly state: string;
   /** The assignor. */
   readonly protocol: string;
-  readonly members: readonly { readonly clientHost: string }[];
+  readonly members: readonly Member[];
+}
+
+export interface Member {
+  readonly memberId: string;
+  readonly clientId: string;
+  readonly clientHost: string;
+  /** Partitions by topic; in a classic group, still as its leader encoded them. */
+  readonly memberAssignment: ReadonlyMap<string, readonly number[]> | Buffer | null;
 }
 
 const coordinatorType = 0;
@@ -119,25 +127,25 @@ function readConsumerGroups(decoder: FlexibleDecoder): Description[] {
   });
 }
 
-function readMember(decoder: FlexibleDecoder): Description['members'][number] {
-  decoder.text(); // member id
+function readMember(decoder: FlexibleDecoder): Member {
+  const memberId = decoder.text();
   decoder.text(); // instance id
   decoder.text(); // rack
   decoder.readInt32(); // epoch
-  decoder.text(); // client id
+  const clientId = decoder.text();
   const clientHost = decoder.text();
   decoder.list(() => decoder.text()); // subscribed topics
   decoder.text(); // subscribed pattern
-  skipAssignment(decoder); // current
-  skipAssignment(decoder); // target
-  return { clientHost };
+  const memberAssignment = readMemberAssignment(decoder);
+  readMemberAssignment(decoder); // target
+  return { memberId, clientId, clientHost, memberAssignment };
 }
 
-function skipAssignment(decoder: FlexibleDecoder): void {
-  decoder.structs(() => {
+function readMemberAssignment(decoder: FlexibleDecoder): Map<string, number[]> {
+  const topics = decoder.structs((): [string, number[]] => {
     decoder.forward(16); // topic id
-    decoder.text();
-    decoder.list(() => decoder.readInt32());
+    return [decoder.text(), decoder.list(() => decoder.readInt32())];
   });
   decoder.skipTags();
+  return new Map(topics);
 }

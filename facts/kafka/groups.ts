@@ -14,7 +14,9 @@ import {
 } from './group-protocol.ts';
 import { errorCode } from './protocol.ts';
 
-type Results = Map<string, Fact<GroupFacts>>;
+interface Results {
+  set(group: string, fact: Fact<GroupFacts>, description?: Description): unknown;
+}
 
 /** One name that Kafka cannot take would cost the whole batch. */
 const maxNameBytes = 32_767;
@@ -70,7 +72,10 @@ function askCoordinator(client: KafkaClient, address: Address, groups: readonly 
         describeConsumerGroups(broker, groups).then(byGroup),
       ]);
       if (listLengths(commits.values()) > maxOffsetsPerResponse) throw notKafka(broker.name);
-      for (const group of groups) results.set(group, groupFact(commits.get(group), describe(classic.get(group), modern.get(group))));
+      for (const group of groups) {
+        const description = describe(classic.get(group), modern.get(group));
+        results.set(group, groupFact(commits.get(group), description), description);
+      }
     }),
   );
 }

@@ -30,7 +30,12 @@ export interface TopicMetadata {
   readonly topicErrorCode: number;
   readonly isInternal: boolean;
   /** `leader` is a node id, or -1. */
-  readonly partitionMetadata: readonly { readonly partitionId: number; readonly leader: number }[];
+  readonly partitionMetadata: readonly {
+    readonly partitionId: number;
+    readonly leader: number;
+    readonly replicas: readonly number[];
+    readonly isr: readonly number[];
+  }[];
 }
 
 export interface Metadata {

@@ -8,7 +8,7 @@ import leaveRequest from 'kafkajs/src/protocol/requests/leaveGroup/v1/request.js
 import leaveResponse from 'kafkajs/src/protocol/requests/leaveGroup/v1/response.js';
 import syncRequest from 'kafkajs/src/protocol/requests/syncGroup/v1/request.js';
 import syncResponse from 'kafkajs/src/protocol/requests/syncGroup/v1/response.js';
-import type { Address } from '../address.ts';
+import type { Address } from '../../../core/address.ts';
 import type { KafkaClient } from '../client.ts';
 import { refusal } from '../failure.ts';
 import { findCoordinators } from '../group-protocol.ts';

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import Encoder from 'kafkajs/src/protocol/encoder.js';
-import type { Address } from '../address.ts';
+import type { Address } from '../../../core/address.ts';
 import type { KafkaClient } from '../client.ts';
 import { refusal } from '../failure.ts';
 import { errorCode, listOffsets } from '../protocol.ts';
@@ -57,7 +57,7 @@ function readFetched(payload: Buffer): Fetched[] {
 
 /** Version 10 is the first with zstd. Uncommitted records are read too: one open transaction must not hold up every other group. */
 function fetch(topic: string, cursors: readonly (readonly [number, Cursor])[], waitMs: number): Call<Fetched[]> {
-  const [ordinaryClient, minBytes, readUncommitted, noSession, noEpoch] = [-1, 1, 0, 0, -1];
+  const [ordinaryClient, minBytes, readUncommitted, noSession, noEpoch] = [-1, 64 * 1024, 0, 0, -1];
   const encode = (): Encoder => {
     const encoder = new Encoder().writeInt32(ordinaryClient).writeInt32(waitMs).writeInt32(minBytes).writeInt32(maxFetchBytes);
     encoder.writeInt8(readUncommitted).writeInt32(noSession).writeInt32(noEpoch).writeInt32(1).writeString(topic).writeInt32(cursors.length);
@@ -98,6 +98,11 @@ export class LogReader {
   /** When, by `performance.now()`, everything in the partition had last been read. */
   caughtUpAt(partition: number): number {
     return this.cursors.get(partition)?.caughtUpAt ?? -Infinity;
+  }
+
+  /** Every partition of the topic has been read to its end at least once. */
+  get hasCaughtUp(): boolean {
+    return this.cursors.size === this.partitions && [...this.cursors.values()].every(({ caughtUpAt }) => caughtUpAt > -Infinity);
   }
 
   stop(): void {
