@@ -10,6 +10,8 @@ interface CommandModule {
 /** A run loads only its own command. */
 const commands: Readonly<Record<string, () => Promise<CommandModule>>> = {
   check: () => import('./commands/check.ts'),
+  simulate: () => import('./commands/simulate.ts'),
+  recommend: () => import('./commands/recommend.ts'),
 };
 
 const footer = `

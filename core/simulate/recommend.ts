@@ -1,5 +1,6 @@
 import type { Edit, Finding } from '../finding.ts';
 import { judge } from '../judge.ts';
+import { defaultTolerance } from '../keda/hpa.ts';
 import { refusesBounds, type ScalingSpec } from '../keda/scale-loop.ts';
 import { scalingSpecOf } from '../keda/scaling-spec.ts';
 import { dig, formatPath, type KubeObject, type Path } from '../objects.ts';
@@ -32,6 +33,8 @@ export interface Recommendation {
   readonly otherDays: { readonly margin: number; readonly tried: number; readonly held: number };
   /** Set when no setting can hold the SLO on the busiest of those days. */
   readonly shortfall: Shortfall | undefined;
+  /** Set when the settings have a tolerance: how they do on a Kubernetes that drops it. */
+  readonly withoutTolerance: Outcome | undefined;
   /** Rules that no setting within reach satisfies. */
   readonly faults: readonly string[];
 }
@@ -108,12 +111,14 @@ export function recommend(subject: Subject, world: World, options: RecommendOpti
     const reason = edits.length > 0 ? `${knob.purpose} ${evidence(knob)}` : '';
     return edits.map(({ path }) => ({ path, from: dig(subject.object, ...path), to: choice.get(knob.name), reason }));
   });
+  const hasOwnTolerance = scaling.behavior.tolerance.down !== defaultTolerance.down;
   return {
     edits: editsOf(subject.object, knobs, choice),
     changes,
     scaling,
     otherDays: { margin: options.margin, tried: days.length, held },
     shortfall: shortfallOf(current, days[0] ?? world),
+    withoutTolerance: world.hpaTolerance && hasOwnTolerance ? simulate(scaling, { ...world, hpaTolerance: false }) : undefined,
     faults: [...new Set(faults)],
   };
 }

@@ -71,7 +71,11 @@ export class TopicQueue {
     for (let partition = 0; partition < done.length; partition++) committed[partition] = Math.floor(done[partition] ?? 0);
   }
 
-  get lag(): number {
-    return this.end.reduce((lag, end, partition) => lag + end - (this.committed[partition] ?? 0), 0);
+  get unprocessed(): number {
+    return this.end.reduce((sum, end, partition) => sum + end - (this.done[partition] ?? 0), 0);
+  }
+
+  get messagesPerSecond(): number {
+    return this.arrivals.rate * this.shares.reduce((sum, share) => sum + share, 0);
   }
 }

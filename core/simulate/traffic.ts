@@ -45,10 +45,14 @@ export class Arrivals {
     return this.traffic.times[this.sample + 1] ?? Infinity;
   }
 
+  get rate(): number {
+    return this.traffic.rates[this.sample] ?? 0;
+  }
+
   countAt(now: number): number {
     const { times, rates } = this.traffic;
     while (this.sample < rates.length && this.nextChange <= now) this.before += this.messagesIn(this.sample++);
-    return this.before + (rates[this.sample] ?? 0) * (now - (times[this.sample] ?? 0));
+    return this.before + this.rate * (now - (times[this.sample] ?? 0));
   }
 
   timeOf(count: number): number {

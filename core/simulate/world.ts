@@ -4,7 +4,7 @@ import { known, valueOf } from '../fact.ts';
 import { defaultSyncSeconds } from '../keda/hpa.ts';
 import { refusesBounds } from '../keda/scale-loop.ts';
 import { dig } from '../objects.ts';
-import { describeSubject, type Subject } from '../subject.ts';
+import { describeSubject, type Subject, type Topic } from '../subject.ts';
 import { plural } from '../text.ts';
 import { UserError } from '../user-error.ts';
 import type { World } from './simulation.ts';
@@ -33,6 +33,8 @@ export interface Assumption {
 }
 
 export const mostPartitions = 2000;
+/** For each partition, on average. */
+const messagesToShowSkew = 1000;
 
 const defaults = {
   /** auto.commit.interval.ms, in the Java client and in librdkafka. */
@@ -60,9 +62,18 @@ export function withPartitions(subject: Subject, partitions: number): Subject {
 }
 
 /** Partition 0 gets `skew` times an even share of `total`. */
-function sharesOf(partitions: number, skew: number, total: number): number[] {
+function skewedShares(partitions: number, skew: number): number[] {
   const hottest = Math.min(1, skew / partitions);
-  return Array.from({ length: partitions }, (_, partition) => total * (partition === 0 ? hottest : (1 - hottest) / (partitions - 1)));
+  return Array.from({ length: partitions }, (_, partition) => (partition === 0 ? hottest : (1 - hottest) / (partitions - 1)));
+}
+
+/** Each partition's part of the messages that the topic holds, when there are enough of them to tell. */
+function retainedShares(topic: Topic | undefined, partitions: number): number[] | undefined {
+  const { startOffsets, endOffsets } = valueOf(topic?.live) ?? {};
+  if (startOffsets?.length !== partitions || endOffsets?.length !== partitions) return undefined;
+  const retained = endOffsets.map((end, partition) => Math.max(0, end - (startOffsets[partition] ?? 0)));
+  const total = retained.reduce((sum, count) => sum + count, 0);
+  return total >= messagesToShowSkew * partitions ? retained.map((count) => count / total) : undefined;
 }
 
 /** Collects each input of the model together with where it came from. */
@@ -91,8 +102,16 @@ class Inputs {
     return this.choose(name, show, flag, value, dig(this.subject.object, 'metadata', 'annotations', key) ? value : undefined, 'annotation');
   }
 
-  partitions(names: readonly string[], flag: number | undefined): number[] {
-    const topics = names.map((name) => this.subject.triggers.flatMap(({ topics }) => topics).find((topic) => topic.name === name));
+  shares(topics: readonly (Topic | undefined)[], counts: readonly number[], flag: number | undefined): number[][] {
+    const retained = counts.map((count, index) => (flag === undefined ? retainedShares(topics[index], count) : undefined));
+    const shares = counts.map((count, index) => retained[index] ?? skewedShares(count, flag ?? 1));
+    const skew = Math.max(...shares.map((parts) => Math.max(...parts) * parts.length)).toFixed(2);
+    const value = skew === '1.00' ? 'none' : `the busiest partition gets ${Number(skew)} times an even share`;
+    this.note('skew', value, flag !== undefined ? 'flag' : retained.some(Boolean) ? 'Kafka' : 'default');
+    return shares;
+  }
+
+  partitions(topics: readonly (Topic | undefined)[], flag: number | undefined): number[] {
     const counts = topics.map((topic) => {
       const count = flag ?? valueOf(topic?.partitions);
       if (count !== undefined) return count;
@@ -119,7 +138,9 @@ export function worldOf(subject: Subject, traffic: readonly Traffic[], flags: Ov
   const inputs = new Inputs(subject);
   const { tuning, triggers } = subject;
   const names = topicNames(subject);
-  const counts = inputs.partitions(names, flags.partitions);
+  const described = names.map((name) => triggers.flatMap(({ topics }) => topics).find((topic) => topic.name === name));
+  const counts = inputs.partitions(described, flags.partitions);
+  const shares = inputs.shares(described, counts, flags.skew);
   const measuredCommits = triggers.map(({ measured }) => valueOf(measured)?.commitIntervalSeconds).find(Boolean);
   const liveAssignor = triggers.map(({ group }) => valueOf(group)?.assignor).find(Boolean);
   const knownAssignor = liveAssignor === undefined ? undefined : liveAssignor === 'range' ? 'range' : 'even';
@@ -133,7 +154,6 @@ export function worldOf(subject: Subject, traffic: readonly Traffic[], flags: Ov
     rebalancePause: inputs.choose('rebalance-pause', (time) => `${formatSeconds(time)} for the whole group`, flags.rebalancePause, defaults.rebalancePause),
     assignor: inputs.choose<'range' | 'even'>('assignor', String, flags.assignor, defaults.assignor, knownAssignor, 'Kafka'),
   };
-  const skew = inputs.choose('skew', (times) => (times === 1 ? 'none' : `one partition gets ${times} times its share`), flags.skew, 1);
   const hpaSyncPeriod = inputs.choose('hpa-sync-period', formatSeconds, flags.hpaSyncPeriod, defaultSyncSeconds);
   const hpaPhase = inputs.choose('hpa-phase', (time) => `the HPA reads ${time ? formatSeconds(time) : 'just'} after KEDA's poll`, flags.hpaPhase, 0);
   const honours = (does: boolean): string => `Kubernetes ${does ? 'honours' : 'ignores'} an HPA's own tolerance, as ${does ? 'from' : 'before'} 1.35`;
@@ -144,8 +164,8 @@ export function worldOf(subject: Subject, traffic: readonly Traffic[], flags: Ov
 
   const total = counts.reduce((sum, count) => sum + count, 0);
   const topics = names.map((name, index) => {
-    const partitions = counts[index] ?? 1;
-    return { name, traffic: (traffic[index] ?? traffic[0]) as Traffic, shares: sharesOf(partitions, skew, traffic.length === 1 ? partitions / total : 1) };
+    const part = traffic.length === 1 ? (counts[index] ?? 1) / total : 1;
+    return { name, traffic: (traffic[index] ?? traffic[0]) as Traffic, shares: shares[index]?.map((share) => share * part) ?? [] };
   });
   const world = { topics, consumer, drainTime, hpaSyncPeriod, hpaPhase, hpaTolerance, commitAge: defaults.commitAge };
   return { world, assumptions: inputs.assumptions };
