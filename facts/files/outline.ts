@@ -22,8 +22,8 @@ interface Entry {
   readonly value?: number;
 }
 
-const blanksAndComments = /(?:\s|#.*)*/y;
-const colon = /\s*:/y;
+const blanksAndComments = /(?:[ \t\r\n]+|#[^\r\n]*)*/y;
+const colon = /[ \t\r\n]*:/y;
 
 /**
  * Where each node of one document is written. Nearly every file has findings, so this is recorded in the same pass

@@ -137,6 +137,7 @@ t.test('locations', async (t) => {
   t.equal(at(scaler(), ['spec', 'triggers']), '7:triggers');
   t.equal(at(scaler(), ['spec', 'scaleTargetRef', 'name', 'deeper']), '6:name');
   t.equal(at(`# top\n${scaler()}`, ['status']), '2:apiVersion: keda.sh/v1alpha1');
+  t.equal(at(`${head}a: \u00a0b\n`, ['a']), '4:\u00a0b', 'a no-break space is text');
   t.equal(at(`${head}a: 30  # why\n`, ['a']), '4:30');
   t.equal(at(`${head}a: 1\na: 2\n`, ['a']), '5:2', 'of two equal keys, the one that counts');
   t.equal(at(`${head}a: {b, c: 1}\n`, ['a', 'c']), '4:1');
