@@ -33,7 +33,7 @@ async function check(...args) {
 await kubernetes.apply(
   ...examples.flatMap(objectsIn).map((object) => merge(object, { metadata: { namespace: 'mirror' } })),
   ...examples.flatMap(objectsIn).filter(({ kind }) => kind === 'Deployment'),
-  scaledObject({ name: 'legacy', spec: { minReplicaCount: 30, maxReplicaCount: 40, idleReplicaCount: 0, cooldownPeriod: 10 } }),
+  scaledObject({ name: 'legacy', spec: { scaleTargetRef: { name: 'legacy' }, minReplicaCount: 30, maxReplicaCount: 40, idleReplicaCount: 0, cooldownPeriod: 10 } }),
 );
 await webhook.register();
 await waitUntil('a first read of Kafka', async () => (await apply(objectsIn('examples/manifests/good.yaml')[1], '--dry-run=server')).stderr === '');
