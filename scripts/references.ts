@@ -2,6 +2,7 @@ import { writeFileSync } from 'node:fs';
 import { rules } from '../core/rules/index.ts';
 import { policySchema } from '../core/schemas/policy.ts';
 import { snapshotSchema } from '../core/schemas/snapshot.ts';
+import { valuesSchemaFile, valuesSchemaText } from './values-schema.ts';
 
 const rulesIndex = `# Rules
 
@@ -43,6 +44,7 @@ export function references(): Record<string, string> {
     'docs/rules/README.md': rulesIndex,
     'docs/schemas/policy.json': `${JSON.stringify(policySchema, null, 2)}\n`,
     'docs/schemas/snapshot.json': `${JSON.stringify(snapshotSchema, null, 2)}\n`,
+    [valuesSchemaFile]: valuesSchemaText(),
   };
 }
 

@@ -1,11 +1,13 @@
 import pLimit from 'p-limit';
 import { absent, known, unknown, type Fact } from '../../core/fact.ts';
+import { append } from '../../core/lists.ts';
 import type { Reference } from '../../core/neighbours.ts';
 import { ObjectStore, referenceKey } from '../../core/object-store.ts';
 import type { KubeObject } from '../../core/objects.ts';
 import { messageOf } from '../../core/user-error.ts';
 import type { NeighbourSource } from '../neighbour-source.ts';
-import type { ClusterClient, Named } from './client.ts';
+import type { Named } from './client.ts';
+import { concurrentReads, type Reader } from './shared-reads.ts';
 import { hasStatus } from './transport.ts';
 
 export interface NeighbourOptions {
@@ -14,7 +16,6 @@ export interface NeighbourOptions {
 }
 
 export const secretsNotRead = unknown('Secrets are not read.');
-export const concurrentReads = 16;
 
 /** From this many objects of a kind, one list is quicker than a read of each. */
 const listFrom = 20;
@@ -31,7 +32,7 @@ function whyUnread({ kind, namespace }: Reference, error: unknown): string {
   return hasStatus(error, 403) ? `There is no permission to read ${kind}s ${where}.` : `${kind}s could not be read. ${messageOf(error)}`;
 }
 
-export async function readNeighbour(client: ClusterClient, reference: Named): Promise<Fact<KubeObject>> {
+export async function readNeighbour(client: Reader, reference: Named): Promise<Fact<KubeObject>> {
   try {
     const object = await client.get(reference);
     return object ? known(object) : absent;
@@ -42,11 +43,7 @@ export async function readNeighbour(client: ClusterClient, reference: Named): Pr
 
 function groupBy<T>(items: readonly T[], keyOf: (item: T) => string | undefined): T[][] {
   const groups = new Map<string | undefined, T[]>();
-  for (const item of items) {
-    const group = groups.get(keyOf(item));
-    if (group) group.push(item);
-    else groups.set(keyOf(item), [item]);
-  }
+  for (const item of items) append(groups, keyOf(item), item);
   return [...groups.values()];
 }
 
@@ -58,7 +55,7 @@ export class LiveNeighbours extends ObjectStore implements NeighbourSource {
   private readonly limit = pLimit(concurrentReads);
 
   constructor(
-    private readonly client: ClusterClient,
+    private readonly client: Reader,
     { secrets }: NeighbourOptions,
   ) {
     super('The cluster was not asked.');
@@ -125,6 +122,6 @@ export class LiveNeighbours extends ObjectStore implements NeighbourSource {
   }
 }
 
-export function liveNeighbours(client: ClusterClient, options: NeighbourOptions): LiveNeighbours {
+export function liveNeighbours(client: Reader, options: NeighbourOptions): LiveNeighbours {
   return new LiveNeighbours(client, options);
 }

@@ -1,12 +1,12 @@
 import { LRUCache } from 'lru-cache';
-import pLimit from 'p-limit';
 import { known, unknown, type Fact } from '../../core/fact.ts';
 import type { Reference } from '../../core/neighbours.ts';
 import { ObjectStore, referenceKey, referenceTo } from '../../core/object-store.ts';
 import type { KubeObject } from '../../core/objects.ts';
 import type { NeighbourSource } from '../neighbour-source.ts';
 import type { ClusterClient, Named } from './client.ts';
-import { concurrentReads, isNamed, liveNeighbours, readNeighbour, secretsNotRead } from './live-neighbours.ts';
+import { isNamed, liveNeighbours, readNeighbour, secretsNotRead } from './live-neighbours.ts';
+import { SharedReads } from './shared-reads.ts';
 import { slim } from './slim.ts';
 import { WatchedObjects } from './watched-objects.ts';
 
@@ -33,7 +33,6 @@ const watchedKinds = [
 
 const notRead = unknown('A referenced object could not be read in time.');
 const failureAgeMs = 2000;
-const mostQueuedReads = 2000;
 
 /**
  * Neighbours from memory. The usual kinds are watched. ConfigMaps, Secrets, workloads of other kinds, and any kind whose watch
@@ -43,13 +42,13 @@ export class WatchedNeighbours implements NeighbourSource {
   readonly watches = new Map<string, WatchedObjects>();
   private readonly store = new ObjectStore(notRead.reason);
   private readonly remembered: LRUCache<string, Fact<KubeObject>>;
-  private readonly reading = new Map<string, Promise<void>>();
-  private readonly limit = pLimit(concurrentReads);
+  private readonly reader: SharedReads;
 
   constructor(
     client: ClusterClient,
     private readonly options: WatchedNeighbourOptions,
   ) {
+    this.reader = new SharedReads(options.reader);
     const sizeCalculation = (fact: Fact<KubeObject>, key: string): number => JSON.stringify(fact).length + key.length + 200;
     this.remembered = new LRUCache({ maxSize: 16 * 2 ** 20, sizeCalculation, ttl: options.maxAgeMs });
     for (const kind of watchedKinds) {
@@ -84,14 +83,14 @@ export class WatchedNeighbours implements NeighbourSource {
     return this.store.scalers(namespace, kind, name);
   }
 
-  async load(references: readonly Reference[]): Promise<void> {
+  load(references: readonly Reference[]): Promise<void> | undefined {
     const unread = references.filter(isNamed).filter((reference) => this.get(reference) === notRead);
-    await Promise.all(unread.map((reference) => this.read(reference)));
+    return unread.length === 0 ? undefined : Promise.all(unread.map((reference) => this.read(reference))).then(() => undefined);
   }
 
   /** A source that reads everything anew, to confirm a denial. Rival ScaledObjects cause none, and are not listed again. */
   fresh(): NeighbourSource {
-    const live = liveNeighbours(this.options.reader, { secrets: this.options.secrets() });
+    const live = liveNeighbours(this.reader, { secrets: this.options.secrets() });
     return {
       get: (reference) => live.get(reference),
       kafkaTopics: (topic) => live.kafkaTopics(topic),
@@ -110,16 +109,9 @@ export class WatchedNeighbours implements NeighbourSource {
   }
 
   private async read(reference: Named): Promise<void> {
-    const key = referenceKey(reference);
-    if (!this.reading.has(key) && this.reading.size < mostQueuedReads) {
-      const reading = this.limit(readNeighbour, this.options.reader, reference).then((fact) => {
-        this.reading.delete(key);
-        // What is missing may be applied at any moment.
-        if (fact.state === 'known') this.remembered.set(key, known(slim(fact.value)));
-        else this.remembered.set(key, fact, { ttl: failureAgeMs });
-      });
-      this.reading.set(key, reading);
-    }
-    await this.reading.get(key);
+    const fact = await readNeighbour(this.reader, reference);
+    // What is missing may be applied at any moment.
+    if (fact.state === 'known') this.remembered.set(referenceKey(reference), known(slim(fact.value)));
+    else this.remembered.set(referenceKey(reference), fact, { ttl: failureAgeMs });
   }
 }

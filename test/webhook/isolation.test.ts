@@ -63,7 +63,7 @@ const clusters = [
   { name: 'garbage', bootstrapServers: ['garbage.kafka:9092'], connect: [garbage.address] },
 ];
 const chart = await ChartInstallation.install(kubernetes, {
-  policy: { clusters },
+  policy: { clusters, warnOnly: { users: ['restorer'] } },
   credentialSecrets: examples.flatMap(({ credentialSecrets }) => credentialSecrets),
   webhook: { clientCAConfigMap: 'callers', clientNames: ['kube-apiserver'], timeoutSeconds: 10 },
   audit: { interval: '1s' },
@@ -115,7 +115,7 @@ await t.test('a listener that the policy does not list gets no connection, from 
     scaledObject('app', { metadata: { bootstrapServers: undefined, bootstrapServersFromEnv: 'BROKERS' } }),
   ].map((object, index) => ({ ...object, metadata: { ...object.metadata, name: `stray-${index}` } }));
   for (const object of objects.toSpliced(1, 1)) t.ok(await warnsOf(object, /\[kafka-access\].*not listed/), object.metadata.name);
-  await kubernetes.apply(...objects);
+  await (await kubernetes.user('restorer', ['system:masters'])).apply(...objects);
   const audited = async () => (await Promise.all(replicas.map((one) => one.metric('keda_kafka_audit_objects')))).includes(objects.length);
   await waitUntil('the audit', audited);
   t.equal(unlisted.accepted(), 0);
@@ -149,7 +149,8 @@ await t.test('10,000 reviews that each name a new topic or broker leave memory a
   t.equal(answers.filter(({ allowed, warnings }) => allowed && !warnings?.join().includes('[kafka-access]')).length, 0, 'none passed in silence');
   agent.destroy();
   await waitUntil('the sockets to be as few as before', async () => (await sockets()) <= before + 5);
-  t.ok((await replica.metric('process_resident_memory_bytes')) < 256 * 2 ** 20);
+  const mebibytes = (await replica.metric('process_resident_memory_bytes')) / 2 ** 20;
+  t.ok(mebibytes < 256, `${mebibytes} MiB`);
   t.same([await kafka.listTopics(), await kafka.listGroups()], [['orders.v1'], []]);
 });
 

@@ -167,7 +167,7 @@ await t.test('a policy change takes effect per namespace, and any signed-in user
 await t.test('a bad policy leaves the last good one in force, and is reported', async (t) => {
   const refused = (value) => waitUntil('the metric', () => everyReplica(async (replica) => (await replica.metric('keda_kafka_policy_refused')) === value));
   await underStream(t, async () => {
-    await chart.upgrade({ ...values, policy: { mode: 'audit', clustres: [] } });
+    await chart.upgrade({ ...values, policy: { mode: 'audit', clustres: [] } }, '--skip-schema-validation');
     await refused(1);
   });
   t.match(replicas[0].log(), /policy\.yaml:\d+: .*clustres.*was refused/);
