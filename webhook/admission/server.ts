@@ -1,4 +1,5 @@
 import type { Server, ServerOptions } from 'node:https';
+import { setImmediate } from 'node:timers/promises';
 import Fastify, { type FastifyError, type FastifyInstance } from 'fastify';
 import { parseDuration } from '../../core/duration.ts';
 import type { Finding } from '../../core/finding.ts';
@@ -42,6 +43,13 @@ function verdictOf({ denials, deferred, warnings }: Outcome): Reviewed['verdict'
   return deferred.length + warnings.length > 0 ? 'warned' : 'admitted';
 }
 
+let turnEnd: Promise<void> | undefined;
+
+/** Reviews that arrive together are judged together, which keeps the engine in the CPU's caches between socket calls. */
+function endOfTurn(): Promise<void> {
+  return (turnEnd ??= setImmediate().then(() => (turnEnd = undefined)));
+}
+
 async function answer(request: AdmissionRequest, arrivedAt: number, budget: number, options: AdmissionOptions): Promise<string> {
   const report = (verdict: Reviewed['verdict'], findings: readonly Finding[], fault?: unknown): void => {
     options.onReview({ request, verdict, findings, seconds: (performance.now() - arrivedAt) / 1000, fault });
@@ -82,8 +90,9 @@ export function createAdmissionServer(options: AdmissionOptions): FastifyInstanc
 
   app.get('/healthz', () => 'ok\n');
   app.get('/readyz', (_request, reply) => (options.ready() ? 'ok\n' : reply.code(503).send('not ready\n')));
-  app.post<{ Body: string | undefined; Querystring: { timeout?: unknown } }>('/validate', ({ body, query }, reply) => {
+  app.post<{ Body: string | undefined; Querystring: { timeout?: unknown } }>('/validate', async ({ body, query }, reply) => {
     const arrivedAt = performance.now();
+    await endOfTurn();
     const request = parseReview(body ?? '');
     void reply.header('content-type', 'application/json; charset=utf-8');
     return answer(request, arrivedAt, budgetMs(query.timeout), options);
