@@ -3,6 +3,7 @@ import { parseAddress } from '../core/address.ts';
 import { parseDuration } from '../core/duration.ts';
 import { versionRank } from '../core/keda/versions.ts';
 import type { ConnectionFlags } from '../facts/cluster/kubeconfig.ts';
+import { parseHttpUrl } from '../service/flags.ts';
 
 /** The flags that say which objects a command works on, and where facts about them come from. */
 export interface ScopeFlags extends ConnectionFlags {
@@ -20,6 +21,11 @@ export interface ScopeFlags extends ConnectionFlags {
   /** Seconds. */
   readonly kafkaTimeout?: number;
   readonly snapshot?: string;
+  /** False for --no-monitor. */
+  readonly monitor?: URL | false;
+  readonly monitorTokenFile?: string;
+  /** Seconds. */
+  readonly observe?: number;
   readonly policy?: string;
   readonly kedaVersion?: string;
 }
@@ -97,6 +103,10 @@ export function addScopeFlags(command: Command): Command {
     .option('--no-tunnel', "dial the cluster's Services directly, not through a port-forward")
     .option('--kafka-timeout <duration>', 'how long a broker may take to answer (default: 10s)', seconds)
     .addOption(new Option('--snapshot <file>', 'take Kafka facts from a file, and dial no Kafka').conflicts('bootstrapServer'))
+    .option('--monitor <url>', "take measurements from this keda-kafka-monitor (default: the cluster's own)", parseHttpUrl)
+    .option('--monitor-token-file <file>', 'its bearer token')
+    .option('--no-monitor', "do not ask the cluster's monitor")
+    .addOption(new Option('--observe <duration>', 'measure by sampling Kafka for this long, with no monitor').argParser(seconds).conflicts('snapshot'))
     .option('--policy <file>', "rule settings and Kafka clusters (default: what the cluster's webhook publishes)")
     .option('--keda-version <version>', "judge for this KEDA, such as 2.19 (default: the policy's, else the cluster's)", kedaVersion);
   return addConnectionFlags(command);

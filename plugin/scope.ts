@@ -85,7 +85,9 @@ async function loadScope(names: readonly string[], flags: ScopeFlags, sources: S
 
   const base = cluster?.world ?? { policy: sources.policy ?? {} };
   const known = { ...base, kedaVersion: flags.kedaVersion ?? base.kedaVersion };
-  const world: World = { ...known, kafka: sources.snapshot ?? sources.kafka?.source(known, cluster) };
+  const measures = cluster ?? flags.monitor ?? flags.observe;
+  const measured = measures ? await (await import('./live/measured.ts')).measuredSource(flags, cluster?.client, sources.kafka, problems) : undefined;
+  const world: World = { ...known, measured, kafka: sources.snapshot ?? sources.kafka?.source(known, cluster) };
   const paths = [...(flags.filename ?? []), ...(flags.kustomize === undefined ? [] : [flags.kustomize])];
   const fileNames = paths.length > 3 ? plural(paths.length, 'path') : paths.map((path) => (path === '-' ? 'standard input' : path)).join(', ');
   return {
@@ -98,7 +100,7 @@ async function loadScope(names: readonly string[], flags: ScopeFlags, sources: S
     description: files ? fileNames : (cluster?.description ?? ''),
     notes: () => cluster?.notes() ?? (flags.live ? [noCluster] : []),
     async evaluate(chosen = inputs) {
-      progress(`Checking ${plural(chosen.length, 'object')}${sources.kafka ? ' against Kafka' : ''}`);
+      progress(`${flags.observe ? 'Observing' : 'Checking'} ${plural(chosen.length, 'object')}${sources.kafka ? ' against Kafka' : ''}`);
       return evaluate(chosen, world).finally(() => progress());
     },
     reload: () => loadScope(names, flags, sources),

@@ -17,8 +17,8 @@ ${rules.map(({ id, severity, summary }) => `| [${id}](${id}.md) | ${severity} | 
 ## The base object
 
 The examples on each page are changes to this object, where \`null\` removes a key. Its topic has 24 partitions, and its group
-has a commit on each. Further documents in an example are neighbouring objects, other Kafka facts, or a policy. A test runs
-every example.
+has a commit on each. Further documents in an example are neighbouring objects, other Kafka facts, measurements, or a policy.
+A test runs every example.
 
 \`\`\`yaml
 apiVersion: keda.sh/v1alpha1

@@ -1,7 +1,7 @@
 import { Command, Option } from 'commander';
 import type { Address } from '../core/address.ts';
 import { UserError } from '../core/user-error.ts';
-import { collect, parsed, parseListenAddress, parseMilliseconds, parsePeriod, parsePositive } from '../service/flags.ts';
+import { collect, parsed, parseHttpUrl, parseListenAddress, parseMilliseconds, parsePeriod, parsePositive } from '../service/flags.ts';
 import { logLevels } from '../service/log.ts';
 
 /** Durations are in milliseconds. */
@@ -11,6 +11,8 @@ export interface Flags {
   readonly policy?: string;
   readonly snapshot?: string;
   readonly kubeconfig?: string;
+  readonly monitor?: URL;
+  readonly monitorTokenFile?: string;
   readonly factsMaxAge: number;
   readonly tlsCert?: string;
   readonly tlsKey?: string;
@@ -40,6 +42,8 @@ function describeCommand(): Command {
     .option('--snapshot <file>', 'take Kafka facts from this file, and dial no Kafka')
     .option('--kubeconfig <file>', "the cluster; by default the pod's own, and none outside a pod")
     .addOption(parsed('--facts-max-age <duration>', 'how long facts may serve to admit; a denial reads them anew', parsePeriod, '30s'))
+    .option('--monitor <url>', 'take measurements over time from this keda-kafka-monitor', parseHttpUrl)
+    .option('--monitor-token-file <file>', 'its bearer token')
     .option('--off-switch <name>', 'check nothing while a ConfigMap of this name exists in our namespace')
     .option('--publish-settings', 'publish the rule settings in kube-public, for the plugin')
     .addOption(parsed('--drain <duration>', 'how long to go on serving after SIGTERM', parseMilliseconds, '0s'))

@@ -3,6 +3,7 @@ import { hostname } from 'node:os';
 import type { Policy } from '../core/policy/policy.ts';
 import { UserError } from '../core/user-error.ts';
 import { connectToCluster } from '../facts/cluster/connect.ts';
+import type { World } from '../facts/evaluate.ts';
 import { electLeader, type Election } from '../service/leader.ts';
 import type { Logger } from '../service/log.ts';
 import { createMetricsServer } from '../service/metrics.ts';
@@ -15,6 +16,7 @@ import { httpsOptions, ServingCertificate } from './certificates/serving.ts';
 import { ClusterView } from './cluster-view.ts';
 import type { Flags } from './flags.ts';
 import { openKafkaFacts, type KafkaFor } from './kafka-facts.ts';
+import { followMonitor } from './measured-facts.ts';
 import { WebhookMetrics } from './metrics.ts';
 import { loadPolicy } from './policy.ts';
 
@@ -23,6 +25,7 @@ interface Parts {
   readonly log: Logger;
   readonly metrics: WebhookMetrics;
   readonly kafkaFor: KafkaFor;
+  readonly measured: World['measured'];
 }
 
 /** Rule ids and not messages, which are long and quote the object. */
@@ -52,7 +55,7 @@ async function obtainCertificate(certificate: ServingCertificate, cluster: Clust
   manageCertificate({ ...wanted, client: cluster.client, serve: (pair) => certificate.serve(pair), log });
 }
 
-function auditWhenElected(cluster: ClusterView, intervalMs: number, { flags, log, metrics, kafkaFor }: Parts): Election {
+function auditWhenElected(cluster: ClusterView, intervalMs: number, { flags, log, metrics, kafkaFor, measured }: Parts): Election {
   const { client, neighbours } = cluster;
   const audit: AuditOptions = {
     client,
@@ -61,7 +64,7 @@ function auditWhenElected(cluster: ClusterView, intervalMs: number, { flags, log
     writesPerSecond: flags.auditWriteRate,
     world(notBefore) {
       const { policy, metricsApiDown } = cluster;
-      return { policy, metricsApiDown, neighbours, kafka: kafkaFor(policy, { notBefore }) };
+      return { policy, metricsApiDown, neighbours, measured, kafka: kafkaFor(policy, { notBefore }) };
     },
     paused: () => cluster.switchedOff,
     onAudit: (result) => metrics.audited(result),
@@ -85,7 +88,7 @@ export async function startWebhook(flags: Flags, log: Logger): Promise<void> {
     throw new UserError('--tls-secret, --audit-interval, --off-switch and --publish-settings need a cluster: give --kubeconfig.');
   }
   const metrics = new WebhookMetrics();
-  const parts = { flags, log, metrics, kafkaFor: await openKafkaFacts(flags, metrics, log) };
+  const parts = { flags, log, metrics, kafkaFor: await openKafkaFacts(flags, metrics, log), measured: followMonitor(flags, metrics, log) };
   const files = flags.policy === undefined ? [] : [flags.policy];
   const onReload = (changed: Policy): void => cluster?.usePolicy(changed);
   const written = await reloadOnChange({ what: 'policy', files, load: () => loadPolicy(flags), onReload, log });
@@ -101,7 +104,7 @@ export async function startWebhook(flags: Flags, log: Logger): Promise<void> {
     https: httpsOptions(flags),
     world() {
       const policy = cluster?.policy ?? written.current;
-      return { policy, neighbours: cluster?.neighbours, freshNeighbours, kafka: (options) => parts.kafkaFor(policy, options) };
+      return { policy, neighbours: cluster?.neighbours, freshNeighbours, measured: parts.measured, kafka: (options) => parts.kafkaFor(policy, options) };
     },
     ready,
     switchedOff: () => cluster?.switchedOff ?? false,

@@ -27,6 +27,7 @@ function reportTopic(topic: string, partitions: PartitionReport[], history: Topi
   return {
     topic,
     status,
+    partitionCount: partitions.length,
     lag: total(partitions, (row) => row.lag),
     lagSeconds: extreme(Math.max, partitions, (row) => row.lagSeconds),
     produceRate: total(partitions, (row) => row.produceRate),

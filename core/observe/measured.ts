@@ -1,4 +1,3 @@
-import { formatSeconds } from '../duration.ts';
 import { known, unknown, type Fact } from '../fact.ts';
 import { extreme, total, type GroupDigest, type TopicDigest } from './report.ts';
 
@@ -25,10 +24,6 @@ export function measure(group: GroupDigest, names: readonly string[]): Fact<Meas
     consumeRate: total(topics, (topic) => topic.consumeRate),
     commitIntervalSeconds: extreme(Math.min, topics, (topic) => topic.commitIntervalSeconds),
   });
-}
-
-export function needsLongerWindow(seconds: number): string {
-  return `The group must be watched for ${formatSeconds(seconds)} or longer.`;
 }
 
 export function formatRate(rate: number): string {

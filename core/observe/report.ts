@@ -47,6 +47,7 @@ export type Gap = readonly [from: number, to: number];
 
 export interface Quiet {
   readonly since: number;
+  readonly until: number;
   /** Spells without a new message that have ended, oldest first. */
   readonly gaps: readonly Gap[];
   /** When the present spell began. */
@@ -56,6 +57,8 @@ export interface Quiet {
 export interface TopicDigest {
   readonly topic: string;
   readonly status: Status;
+  /** Those that the group has commits on. */
+  readonly partitionCount: number;
   readonly lag?: number;
   readonly lagSeconds?: number;
   /** Messages a second, on the partitions that the group has commits on. */

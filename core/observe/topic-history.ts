@@ -40,7 +40,7 @@ export class TopicHistory {
     const moved = previous !== undefined && ends.some((end, partition) => end > (previous.ends[partition] ?? 0));
     this.readings.push({ time, ends: previous && !moved && ends.length === previous.ends.length ? previous.ends : ends });
     this.thin(time);
-    this.quiet ??= { since: time, gaps: [], lastMessageAt: time };
+    this.quiet = { since: time, gaps: [], lastMessageAt: time, ...this.quiet, until: time };
     if (moved) this.noteMessage(this.quiet, previous.time, time);
   }
 
@@ -77,6 +77,6 @@ export class TopicHistory {
     if (stillQuietAt > lastMessageAt) kept.push([lastMessageAt, stillQuietAt]);
     const length = (index: number): number => (kept[index]?.[1] ?? 0) - (kept[index]?.[0] ?? 0);
     if (kept.length > maxGaps) kept.splice(indexOfLeast(0, kept.length, length), 1);
-    this.quiet = { since: horizon, gaps: kept, lastMessageAt: now };
+    this.quiet = { since: horizon, until: now, gaps: kept, lastMessageAt: now };
   }
 }

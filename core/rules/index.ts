@@ -3,6 +3,8 @@ import annotationInvalid from './annotation-invalid.ts';
 import assignorCeiling from './assignor-ceiling.ts';
 import authSettings from './auth-settings.ts';
 import bootstrapAddress from './bootstrap-address.ts';
+import commitNoise from './commit-noise.ts';
+import consumerStuck from './consumer-stuck.ts';
 import cooldownNoEffect from './cooldown-no-effect.ts';
 import fallbackUnsafe from './fallback-unsafe.ts';
 import groupMismatch from './group-mismatch.ts';
@@ -27,6 +29,7 @@ import replicasPinned from './replicas-pinned.ts';
 import scaleDownWindow from './scale-down-window.ts';
 import scaleToZeroCooldown from './scale-to-zero-cooldown.ts';
 import schema from './schema.ts';
+import sloMeasured from './slo-measured.ts';
 import sloMissing from './slo-missing.ts';
 import targetConflict from './target-conflict.ts';
 import toleranceStall from './tolerance-stall.ts';
@@ -38,6 +41,7 @@ import uncommittedPartitions from './uncommitted-partitions.ts';
 import unevenPartitions from './uneven-partitions.ts';
 import unknownKey from './unknown-key.ts';
 import versionDependent from './version-dependent.ts';
+import wakeFlapping from './wake-flapping.ts';
 
 /** Findings of one severity are shown in this order: causes before their effects. */
 export const rules: readonly Rule[] = [
@@ -80,6 +84,10 @@ export const rules: readonly Rule[] = [
   replicasPinned,
   paused,
   kedaUnhealthy,
+  consumerStuck,
+  sloMeasured,
+  commitNoise,
+  wakeFlapping,
 ];
 
 export const ruleIds: ReadonlySet<string> = new Set(rules.map(({ id }) => id));

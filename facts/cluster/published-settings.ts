@@ -7,6 +7,7 @@ import type { ClusterClient } from './client.ts';
 
 const namespace = 'kube-public';
 const name = 'keda-kafka-settings';
+export const settingsConfigMap = { kind: 'ConfigMap', namespace, name };
 const key = 'policy.json';
 
 /** What decides findings. Credentials, file paths, where the webhook dials and who may bypass it are left out. */
@@ -28,7 +29,7 @@ export async function publishSettings(client: ClusterClient, policy: Policy): Pr
 /** The webhook's policy, with the KEDA version and namespace that it found. Absent when no webhook has published one. */
 export async function readPublishedSettings(client: ClusterClient): Promise<Fact<Policy>> {
   try {
-    const text = asText(dig(await client.get({ kind: 'ConfigMap', namespace, name }), 'data', key));
+    const text = asText(dig(await client.get(settingsConfigMap), 'data', key));
     return text === undefined ? absent : known(publicPart(checkPolicy(JSON.parse(text), `${namespace}/${name}`)));
   } catch (error) {
     return unknown(`The webhook's settings could not be read. ${messageOf(error)}`);

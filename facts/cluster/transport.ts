@@ -32,6 +32,7 @@ export interface ApiRequest {
   readonly method?: 'GET' | 'POST' | 'PUT' | 'PATCH' | 'DELETE';
   readonly path: string;
   readonly query?: Readonly<Record<string, string | undefined>>;
+  readonly headers?: OutgoingHttpHeaders;
   readonly body?: unknown;
   readonly contentType?: string;
   readonly timeoutMs?: number;
@@ -106,6 +107,7 @@ export class Transport {
     const path = `${this.server.pathname.replace(/\/$/, '')}${request.path}?${new URLSearchParams(query).toString()}`;
     const body = request.body === undefined ? undefined : JSON.stringify(request.body);
     const headers: OutgoingHttpHeaders = {
+      ...request.headers,
       ...(login.headers as OutgoingHttpHeaders),
       accept: 'application/json',
       'user-agent': 'keda-kafka',

@@ -1,6 +1,6 @@
-import { known } from '../../core/fact.ts';
 import { unknownFacts } from '../../core/kafka.ts';
 import { isRecord } from '../../core/objects.ts';
+import { measure } from '../../core/observe/measured.ts';
 import { snapshotSource } from '../../core/snapshot.ts';
 import { evaluate } from '../../facts/evaluate.ts';
 import { manifestInputs } from '../../facts/manifest-inputs.ts';
@@ -52,6 +52,15 @@ export function kafkaWith(partitions, lag = 10) {
 
 export const sourceOf = (kafka) => snapshotSource({ clusters: [{ bootstrapServers: [broker], ...kafka }] });
 
+/** A group on one topic that has been watched for an hour. Quiet gaps are given by their lengths in seconds. */
+export function groupWith({ members = 1, hosts = members, saturated = false, steady = true, polledEverySeconds, hours = 1, quietGaps = [], ...topic }) {
+  let time = 0;
+  const gaps = quietGaps.map((seconds) => [(time += 1000), (time += seconds * 1000)]);
+  const quiet = { since: 0, until: hours * 3_600_000, gaps, lastMessageAt: time };
+  const topics = [{ topic: 'orders.v1', partitionCount: 24, flagged: {}, quiet, ...topic }];
+  return { group: 'orders', status: 'OK', members, hosts, saturated, steady, polledEverySeconds, topics };
+}
+
 const source = { file: 'test.yaml', locate: () => ({ line: 1, column: 1, length: 1, text: '' }) };
 
 /** Judges the first object, with the rest as its neighbours. `kafka: null` asks no Kafka. */
@@ -62,7 +71,7 @@ export async function judged(objects, { kafka = kafkaWith(24), policy = {}, orig
     const target = policy.clusters && route(policy, request);
     return target?.state ? unknownFacts(request, target) : recorded(request);
   };
-  const [evaluation] = await evaluate([{ ...inputs[0], origin }], { policy, kafka: kafka ? routed : undefined, measured: measured && (() => known(measured)), ...world });
+  const [evaluation] = await evaluate([{ ...inputs[0], origin }], { policy, kafka: kafka ? routed : undefined, measured: measured && (() => measure(groupWith(measured), [])), ...world });
   return evaluation;
 }
 
