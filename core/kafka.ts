@@ -99,3 +99,17 @@ export interface KafkaRequest extends KafkaQuery {
 export function unknownFacts(query: KafkaQuery, why: Unknown): KafkaFacts {
   return { topics: new Map(query.topics.map((topic) => [topic, why])), group: why, undiscovered: query.discover && why };
 }
+
+export function mapFailures(facts: KafkaFacts, change: (failure: Unknown) => Unknown): KafkaFacts {
+  const ofTopic = (topic: Fact<TopicFacts>): Fact<TopicFacts> => {
+    if (topic.state === 'unknown') return change(topic);
+    const failure = topic.state === 'known' && topic.value.offsetsUnknown;
+    return failure ? { state: 'known', value: { ...topic.value, offsetsUnknown: change(failure) } } : topic;
+  };
+  return {
+    ...facts,
+    topics: new Map([...facts.topics].map(([name, topic]) => [name, ofTopic(topic)])),
+    group: facts.group.state === 'unknown' ? change(facts.group) : facts.group,
+    undiscovered: facts.undiscovered && change(facts.undiscovered),
+  };
+}

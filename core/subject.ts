@@ -1,5 +1,5 @@
 import { absent, known, unknown, type Fact, type Known, type Unknown } from './fact.ts';
-import type { GroupFacts, KafkaFacts, KafkaRequest } from './kafka.ts';
+import { mapFailures, type GroupFacts, type KafkaFacts, type KafkaRequest } from './kafka.ts';
 import { triggerCredentials } from './keda/credentials.ts';
 import type { SettingName } from './keda/parse/input.ts';
 import { countPartitions, poll, type Counted, type LiveTopic, type Poll } from './keda/poll.ts';
@@ -81,7 +81,7 @@ function doubtOf({ doubts }: ResolvedTrigger, ...settings: readonly SettingName[
   return reason === undefined ? undefined : unknown(reason);
 }
 
-function describeTopic(name: string, { neighbours }: ResolvedObject, { request, facts }: Gathered): Topic {
+function describeTopic(name: string, { neighbours }: ResolvedObject, request: KafkaRequest, facts: KafkaFacts): Topic {
   // Kafka is not asked about a name that it forbids.
   const live = facts.topics.get(name) ?? absent;
   const declared = declaredTopic(neighbours, name, request.bootstrapServers);
@@ -109,13 +109,22 @@ function accessFailure({ topics, group, undiscovered }: KafkaFacts): Unknown | u
   return group.state === 'unknown' && group.access ? group : undefined;
 }
 
+/** A failure names the broker, and this one's address came from a Secret. */
+function withoutAddress(failure: Unknown): Unknown {
+  if (!failure.access) return failure;
+  const { stage, field } = failure.access;
+  const remedy = stage === 'not listed' ? "Add it to the policy's clusters or, in the plugin, name its host with --allow-host." : `Check ${field}.`;
+  return unknown('The Kafka whose address is in a Secret could not be read.', { stage, field, remedy });
+}
+
 function withFacts(resolved: ResolvedObject, trigger: ResolvedTrigger, gathered: Gathered): Trigger {
   const { index, name, raw, input, dialect, readings, parsed, settings, doubts, disputed } = trigger;
-  const { request, facts, measured } = gathered;
+  const { request, measured } = gathered;
+  const facts = request.secretAddress ? mapFailures(gathered.facts, withoutAddress) : gathered.facts;
   const named = settings.topics.length > 0;
   const topicsUnknown = doubtOf(trigger, 'topics') ?? (named ? undefined : (doubtOf(trigger, 'consumerGroup') ?? facts.undiscovered));
   const distinct = settings.topics.length > 1 ? [...new Set(settings.topics)].filter(Boolean) : settings.topics;
-  const topics = topicsUnknown ? [] : (named ? distinct : [...facts.topics.keys()]).map((topic) => describeTopic(topic, resolved, gathered));
+  const topics = topicsUnknown ? [] : (named ? distinct : [...facts.topics.keys()]).map((topic) => describeTopic(topic, resolved, request, facts));
   const group = doubtOf(trigger, 'consumerGroup') ?? facts.group;
   const uncounted = topicsUnknown ?? doubtOf(trigger, 'partitionLimitation');
   const counted = uncounted ?? countPartitions(settings, topics, group);

@@ -1,12 +1,10 @@
-import { known, unknown, type Fact, type Known, type Unknown } from '../fact.ts';
+import { known, unknown, valueOf, type Fact, type Known, type Unknown } from '../fact.ts';
 import { noCommit, type GroupFacts, type TopicFacts } from '../kafka.ts';
 import { readMetric, type Reading } from './metric.ts';
 import { countedRanges, type TriggerSettings } from './settings.ts';
 
 /** The partitions of Kafka that a trigger counts, as parallel lists. */
 export interface Counted {
-  readonly topic: readonly string[];
-  readonly partition: readonly number[];
   readonly committed: readonly number[];
   readonly start: Known<readonly number[]> | Unknown;
   readonly end: Known<readonly number[]> | Unknown;
@@ -21,29 +19,41 @@ export interface LiveTopic {
 
 const noOffsets = unknown("The topic's offsets are not known.");
 
+/** Which partition each place in a `Counted` stands for. */
+export function countedPlaces(settings: TriggerSettings, topics: readonly LiveTopic[]): { topic: string; partition: number }[] {
+  return topics.flatMap(({ name, live }) => {
+    const ids = Array.from({ length: valueOf(live)?.partitions ?? 0 }, (_, id) => id);
+    return countedOf(settings, ids, ids.length).map((partition) => ({ topic: name, partition }));
+  });
+}
+
+function countedOf(settings: TriggerSettings, offsets: readonly number[], partitions: number): readonly number[] {
+  const whole = offsets.length === partitions ? offsets : Array.from({ length: partitions }, (_, id) => offsets[id] ?? noCommit);
+  return settings.partitionLimitation ? countedRanges(settings, partitions).flatMap(([from, to]) => whole.slice(from, to + 1)) : whole;
+}
+
+function joined(lists: readonly (readonly number[])[]): readonly number[] {
+  return lists.length === 1 && lists[0] ? lists[0] : lists.flat();
+}
+
 export function countPartitions(settings: TriggerSettings, topics: readonly LiveTopic[], group: Fact<GroupFacts>): Known<Counted> | Unknown {
   if (group.state === 'unknown') return group;
-  const [topic, partition, committed, start, end]: [string[], number[], number[], number[], number[]] = [[], [], [], [], []];
+  const committed: (readonly number[])[] = [];
+  const start: (readonly number[])[] = [];
+  const end: (readonly number[])[] = [];
   let startUnknown: Unknown | undefined;
   let endUnknown: Unknown | undefined;
   for (const { name, live } of topics) {
     if (live.state === 'unknown') return live;
     if (live.state === 'absent') continue;
     const { partitions, startOffsets, endOffsets, offsetsUnknown = noOffsets } = live.value;
-    if (!startOffsets) startUnknown = offsetsUnknown;
-    if (!endOffsets) endUnknown = offsetsUnknown;
-    const commits = group.state === 'known' ? group.value.offsets.get(name) : undefined;
-    for (const [from, to] of countedRanges(settings, partitions)) {
-      for (let id = from; id <= to; id++) {
-        topic.push(name);
-        partition.push(id);
-        committed.push(commits?.[id] ?? noCommit);
-        start.push(startOffsets?.[id] ?? 0);
-        end.push(endOffsets?.[id] ?? 0);
-      }
-    }
+    committed.push(countedOf(settings, valueOf(group)?.offsets.get(name) ?? [], partitions));
+    if (startOffsets) start.push(countedOf(settings, startOffsets, partitions));
+    else startUnknown = offsetsUnknown;
+    if (endOffsets) end.push(countedOf(settings, endOffsets, partitions));
+    else endUnknown = offsetsUnknown;
   }
-  return known({ topic, partition, committed, start: startUnknown ?? known(start), end: endUnknown ?? known(end) });
+  return known({ committed: joined(committed), start: startUnknown ?? known(joined(start)), end: endUnknown ?? known(joined(end)) });
 }
 
 /** What KEDA's next first poll reports. `lastCommits` carries the scaler's memory into a later poll. */

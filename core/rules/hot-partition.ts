@@ -1,4 +1,5 @@
 import { partitionLag } from '../keda/metric.ts';
+import { countedPlaces } from '../keda/poll.ts';
 import { settingPath, show } from '../resolve/trigger.ts';
 import { defineRule } from '../rule.ts';
 
@@ -20,12 +21,12 @@ export default defineRule({
     const lags = end.map((offset, index) => partitionLag(settings, offset, counted.committed[index] ?? 0));
     const most = lags.reduce((a, b) => Math.max(a, b));
     if (most < options.share * reading.lag) return;
-    const index = lags.indexOf(most);
+    const { topic: name = '', partition = 0 } = countedPlaces(settings, trigger.topics)[lags.indexOf(most)] ?? {};
     // A discovered topic may be another team's.
-    const topic = settings.topics.length > 1 ? ` of ${show(trigger, 'topic', counted.topic[index] ?? '')}` : '';
+    const topic = settings.topics.length > 1 ? ` of ${show(trigger, 'topic', name)}` : '';
     results.add('warning', {
       path: settingPath(trigger, trigger.parsed.origins.topic.key),
-      message: `Partition ${counted.partition[index] ?? 0}${topic} holds ${most} of ${reading.lag} lag; KEDA wants ${wanted} replicas and only one can read it.`,
+      message: `Partition ${partition}${topic} holds ${most} of ${reading.lag} lag; KEDA wants ${wanted} replicas and only one can read it.`,
       fix: 'Spread the producers\' keys over the partitions, or set limitToPartitionsWithLag to "true".',
     });
   },

@@ -22,11 +22,10 @@ export default defineRule({
     if (malformed && stage !== 'not listed') return;
     const key = field in origins ? origins[field as keyof typeof origins].key : field;
     const supplied = !input.metadata.has(key) && trigger.raw.authenticationRef;
-    const { secret } = origins.bootstrapServers;
     results.add('warning', {
       path: supplied ? triggerPath(trigger, 'authenticationRef') : settingPath(trigger, key),
-      message: `Live rules did not run (${stage}): ${secret ? `Kafka at ${secret} could not be read.` : failure.reason}`,
-      fix: secret ? `Check ${field}.` : remedy,
+      message: `Live rules did not run (${stage}): ${failure.reason}`,
+      fix: remedy,
     });
   },
 });

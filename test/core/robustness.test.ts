@@ -1,5 +1,7 @@
 import fc from 'fast-check';
 import t from 'tap';
+import { unknown } from '../../core/fact.ts';
+import { unknownFacts } from '../../core/kafka.ts';
 import { authenticationParameters, typedKafka } from '../../core/keda/parse/dialects.ts';
 import { decide } from '../../core/policy/verdict.ts';
 import { buildReport } from '../../report/build.ts';
@@ -73,7 +75,8 @@ await always(
   fc.constantFrom('kafka', 'apache-kafka'),
   origin,
   kedaVersion,
-  async (parameters, secrets, literal, type, origin, kedaVersion) => {
+  fc.boolean(),
+  async (parameters, secrets, literal, type, origin, kedaVersion, kafkaDown) => {
     const metadata = { password: marker, ...literal };
     for (const [key, [, keepLiteral]] of Object.entries(secrets)) Object.assign(metadata, { [`${key}FromEnv`]: `VIA_${key}` }, keepLiteral ? {} : { [key]: null });
     const env = Object.keys(secrets).map((key) => ({ name: `VIA_${key}`, value: `$(${key})` }));
@@ -88,7 +91,8 @@ await always(
     const kafka = kafkaWith(4);
     kafka.topics[marker] = { partitions: 2, endOffsets: [9000, 0] };
     kafka.groups[marker] = { members: 1, offsets: { [marker]: [0, 0] } };
-    const evaluation = await judged(objects, { origin, kedaVersion, kafka });
+    const refused = (request) => unknownFacts(request, unknown(`${request.bootstrapServers} refused.`, { stage: 'TCP', field: 'tls', remedy: `Start ${request.bootstrapServers}.` }));
+    const evaluation = await judged(objects, { origin, kedaVersion, kafka: kafkaDown ? refused : kafka });
     const response = respond('uid', decide(evaluation, { policy: {}, caller: { username: '', groups: [] } }), {});
     return !(JSON.stringify(buildReport({ evaluations: [evaluation] })) + response).includes(marker);
   },

@@ -63,10 +63,10 @@ export function groupWith({ members = 1, hosts = members, saturated = false, ste
 
 const source = { file: 'test.yaml', locate: () => ({ line: 1, column: 1, length: 1, text: '' }) };
 
-/** Judges the first object, with the rest as its neighbours. `kafka: null` asks no Kafka. */
+/** Judges the first object, with the rest as its neighbours. `kafka` is a snapshot's entry, a source, or null for none. */
 export async function judged(objects, { kafka = kafkaWith(24), policy = {}, origin = 'file', measured, ...world } = {}) {
   const inputs = manifestInputs([objects].flat().map((object) => ({ object: { apiVersion: 'v1', ...object }, source })), 'orders');
-  const recorded = kafka && sourceOf(kafka);
+  const recorded = isRecord(kafka) ? sourceOf(kafka) : kafka;
   const routed = (request) => {
     const target = policy.clusters && route(policy, request);
     return target?.state ? unknownFacts(request, target) : recorded(request);
