@@ -6,6 +6,7 @@ const benchmarks = [
   'admission',
   'apply',
   'live',
+  'audit-loop',
   'check',
 ];
 /** Run only when named. */
