@@ -4,7 +4,7 @@ import standaloneCode from 'ajv/dist/standalone/index.js';
 import { scaledJobSchema, scaledObjectSchema } from '../core/schemas/objects.ts';
 
 function compile(name: string, schemas: Record<string, SchemaObject>): void {
-  const ajv = new Ajv({ code: { source: true, esm: true }, allErrors: true, verbose: true, strict: false });
+  const ajv = new Ajv({ code: { source: true, esm: true }, allErrors: true, verbose: true, strict: false, inlineRefs: false });
   for (const [id, schema] of Object.entries(schemas)) ajv.addSchema(schema, id);
   const exported = Object.fromEntries(Object.keys(schemas).map((id) => [id, id]));
   writeFileSync(new URL(`../core/schemas/${name}.compiled.js`, import.meta.url), standaloneCode(ajv, exported));

@@ -7,7 +7,8 @@ import { fields, flag, listOf, mapOf, name, oneOf, text } from './build.ts';
 
 const mode = oneOf('enforce', 'warn', 'audit');
 const level = oneOf('error', 'warning', 'info', 'off');
-const ruleId = oneOf(...ruleIds);
+const ruleId = { $ref: '#/definitions/ruleId' };
+const levelOnly = { $ref: '#/definitions/levelOnly' };
 const ruleSettings = { $ref: '#/definitions/rules' };
 const names = listOf(name, 1);
 
@@ -20,7 +21,8 @@ function objectOr(object: SchemaObject, other: SchemaObject): SchemaObject {
   return { if: { type: 'object' }, then: object, else: other };
 }
 
-function ruleSetting({ options = {}, summary }: Rule): SchemaObject {
+function ruleSetting({ options, summary }: Rule): SchemaObject {
+  if (!options) return { description: summary, allOf: [levelOnly] };
   const schemas = Object.entries(options).map(([option, fallback]): [string, SchemaObject] => [
     option,
     { ...(typeof fallback === 'string' ? duration : { type: 'number', minimum: 0 }), default: fallback },
@@ -86,5 +88,9 @@ export const policySchema: SchemaObject = {
     baseline: listOf(fields({ namespace: name, name, rule: ruleId }, 'namespace', 'name', 'rule')),
     clusters: listOf(cluster),
   }),
-  definitions: { rules: fields(Object.fromEntries(rules.map((rule) => [rule.id, ruleSetting(rule)]))) },
+  definitions: {
+    ruleId: oneOf(...ruleIds),
+    levelOnly: objectOr(fields({ severity: level }), level),
+    rules: fields(Object.fromEntries(rules.map((rule) => [rule.id, ruleSetting(rule)]))),
+  },
 };
