@@ -34,6 +34,11 @@ export function fromFiles({ filename, kustomize }: ScopeFlags): boolean {
   return filename !== undefined || kustomize !== undefined;
 }
 
+/** For commands that are about the whole cluster unless -n says otherwise. */
+export function everyNamespaceByDefault<Flags extends ScopeFlags>(flags: Flags): Flags {
+  return fromFiles(flags) || flags.namespace !== undefined ? flags : { ...flags, allNamespaces: true };
+}
+
 function repeated(value: string, earlier: readonly string[] = []): string[] {
   return [...earlier, value];
 }

@@ -10,16 +10,24 @@ interface CommandModule {
 /** A run loads only its own command. */
 const commands: Readonly<Record<string, () => Promise<CommandModule>>> = {
   check: () => import('./commands/check.ts'),
+  audit: () => import('./commands/audit.ts'),
+  explain: () => import('./commands/explain.ts'),
+  fix: () => import('./commands/fix.ts'),
+  init: () => import('./commands/init.ts'),
+  snapshot: () => import('./commands/snapshot.ts'),
   simulate: () => import('./commands/simulate.ts'),
   recommend: () => import('./commands/recommend.ts'),
+  completion: () => import('./commands/completion.ts'),
+  __complete: () => import('./commands/complete.ts'),
 };
 
 const footer = `
 Examples:
-  kubectl keda-kafka check -n orders            Check the stored objects against live Kafka
-  kubectl keda-kafka check -f manifests/        Check files, with no network
-  kubectl keda-kafka fix -f manifests/          Repair what can be repaired
-  kubectl keda-kafka audit -o html > audit.html Report on the whole cluster
+  kubectl keda-kafka check -n orders               Stored objects, live
+  kubectl keda-kafka check -f manifests/           Files, with no network
+  kubectl keda-kafka fix -f manifests/             Repair the files
+  kubectl keda-kafka explain order-consumer        Why this many replicas?
+  kubectl keda-kafka audit -o html > audit.html    The whole cluster
 
 Exit codes: 0 passed, 1 findings at or above --fail-on, 2 something could not be checked.`;
 

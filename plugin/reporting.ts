@@ -1,13 +1,15 @@
 import { Option, type Command } from 'commander';
 import type { Evaluation } from '../core/evaluation.ts';
-import { severityRank, type Severity } from '../core/finding.ts';
+import type { Severity } from '../core/finding.ts';
 import { readDocument } from '../facts/files/documents.ts';
 import { parseBaseline, type Baseline } from '../report/baseline.ts';
 import { buildReport, type ReportInput } from '../report/build.ts';
 import { exitCode } from '../report/exit-code.ts';
+import { closingParagraphs, paletteFor } from '../report/formats/text.ts';
 import type { Report } from '../report/model.ts';
 import { formats, render, type Format } from '../report/render.ts';
 import { problemText } from '../report/wording.ts';
+import { exitCodes } from './exit-codes.ts';
 import type { Scope } from './scope.ts';
 import { print, say, usesColour } from './terminal.ts';
 
@@ -17,10 +19,12 @@ export interface ReportFlags {
   readonly baseline?: string;
 }
 
+export const severities: readonly Severity[] = ['error', 'warning', 'info'];
+
 export function addReportFlags(command: Command): Command {
   return command
     .addOption(new Option('-o, --output <format>', 'the format of the report').choices(formats).default('text'))
-    .addOption(new Option('--fail-on <severity>', 'exit with 1 from this severity up').choices(Object.keys(severityRank).reverse()).default('error'))
+    .addOption(new Option('--fail-on <severity>', 'exit with 1 from this severity up').choices(severities).default('error'))
     .option('--baseline <file>', 'fail only on findings that this earlier -o json report lacks');
 }
 
@@ -35,8 +39,9 @@ export async function reportOn(scope: Scope, evaluations: readonly Evaluation[],
 }
 
 /** Also sets the exit code. Resolves with whether anyone is still reading. */
-export async function printReport(report: Report, { output, failOn }: ReportFlags): Promise<boolean> {
-  const text = await render(report, output, { colour: usesColour(), failOn });
+export async function printReport(report: Report, { output, failOn }: ReportFlags, { closingOnly = false } = {}): Promise<boolean> {
+  const options = { colour: usesColour(), failOn };
+  const text = closingOnly ? ['', ...closingParagraphs(report, paletteFor(options)).filter(Boolean)].join('\n') : await render(report, output, options);
   process.exitCode = exitCode(report, failOn);
   // Such a report goes to a file or a program, and whoever ran the command should still see why it failed.
   if (output !== 'text') sayProblems(report);
@@ -45,4 +50,14 @@ export async function printReport(report: Report, { output, failOn }: ReportFlag
 
 export function sayProblems({ problems }: Pick<Scope, 'problems'>): void {
   for (const problem of problems) say(`problem: ${problemText(problem)}`);
+}
+
+/** For commands that print no report: says what could not be read, and sets the exit code if that leaves their work incomplete. */
+export function sayWhatWasMissed(scope: Scope, evaluations: readonly Evaluation[]): void {
+  const failures = evaluations.flatMap(({ subject }) => subject.triggers.flatMap(({ access }) => access ?? []));
+  const messages = new Set(failures.map(({ reason, access }) => `Kafka could not be read. ${reason} ${access?.remedy ?? ''}`));
+  const problems = [...scope.problems, ...[...messages].map((message) => ({ message }))];
+  sayProblems({ problems });
+  for (const note of scope.notes()) say(`note: ${note}`);
+  if (problems.length > 0) process.exitCode = exitCodes.notChecked;
 }

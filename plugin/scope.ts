@@ -24,6 +24,8 @@ export interface Scope {
   readonly problems: readonly Problem[];
   /** What was looked at, in a few words. */
   readonly description: string;
+  /** From --policy, before the published settings are added. */
+  readonly ownPolicy: Policy | undefined;
   readonly cluster: ClusterView | undefined;
   /** Set when Kafka is dialled. */
   readonly kafka: LiveKafka | undefined;
@@ -97,6 +99,7 @@ async function loadScope(names: readonly string[], flags: ScopeFlags, sources: S
     problems,
     cluster,
     kafka: sources.kafka,
+    ownPolicy: sources.policy,
     description: files ? fileNames : (cluster?.description ?? ''),
     notes: () => cluster?.notes() ?? (flags.live ? [noCluster] : []),
     async evaluate(chosen = inputs) {

@@ -1,3 +1,4 @@
+import picocolors from 'picocolors';
 import { terminalLines, terminalText } from '../report/terminal.ts';
 
 const quietMs = 400;
@@ -41,6 +42,13 @@ export function say(text: string): void {
 export function print(text: string): Promise<boolean> {
   progress();
   return new Promise((resolve) => process.stdout.write(text, (error) => resolve(!error)));
+}
+
+/** A diff that is safe to show and, since it keeps its line ends, still applies. */
+export function diffText(diff: string): string {
+  const { red, green, cyan } = picocolors.createColors(usesColour());
+  const paints: Readonly<Record<string, typeof red>> = { '-': red, '+': green, '@': cyan };
+  return diff.replace(/[^\n]*?(?=\r?\n)/g, (line) => (paints[line.charAt(0)] ?? String)(terminalLines(line)));
 }
 
 export function canAsk(): boolean {

@@ -1,0 +1,3 @@
+// The build compiles docs/rules.
+/** Markdown, by rule id. */
+export const pages: ReadonlyMap<string, string>;

@@ -1,0 +1,29 @@
+import { existsSync, readdirSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import type { BuildOptions, Metafile } from 'esbuild';
+
+export const bundleOptions = {
+  bundle: true,
+  platform: 'node',
+  target: 'node20',
+  mainFields: ['module', 'main'],
+  metafile: true,
+  logLevel: 'warning',
+} satisfies BuildOptions;
+
+export const noticesFile = 'THIRD-PARTY-NOTICES.txt';
+
+function noticeOf(folder: string): string {
+  const { name, version, license } = JSON.parse(readFileSync(join(folder, 'package.json'), 'utf8')) as Record<string, string>;
+  const files = readdirSync(folder, { withFileTypes: true }).filter((entry) => entry.isFile() && /^(licen[cs]e|notice|copying)/i.test(entry.name));
+  const texts = files.map((entry) => readFileSync(join(folder, entry.name), 'utf8').trim());
+  return [`${name ?? ''} ${version ?? ''} (${license ?? 'see below'})`, ...texts].join('\n\n');
+}
+
+/** The licences of the libraries whose code is in these bundles. */
+export function licenceNotices(bundles: readonly Metafile[]): string {
+  const inputs = bundles.flatMap(({ outputs }) => Object.values(outputs).flatMap((output) => Object.keys(output.inputs)));
+  const folders = new Set(inputs.flatMap((path) => /^.*node_modules\/(@[^/]+\/)?[^/]+/.exec(path)?.[0] ?? []));
+  const notices = new Set([...folders].filter((folder) => existsSync(join(folder, 'package.json'))).map(noticeOf));
+  return ['keda-kafka is bundled with these libraries.', ...[...notices].sort()].join(`\n\n${'-'.repeat(80)}\n\n`) + '\n';
+}
