@@ -5,6 +5,7 @@ import { noCommit, unknownFacts, type GroupFacts, type KafkaFacts, type KafkaQue
 export interface SnapshotGroup {
   state?: string;
   members?: number;
+  hosts?: number;
   assignor?: string;
   offsets?: Record<string, readonly number[]>;
 }
@@ -13,6 +14,8 @@ export interface SnapshotCluster {
   bootstrapServers: readonly string[];
   /** It holds only what was asked for, so what it lacks is unknown. */
   partial?: boolean;
+  /** It is partial, but `topics` is all that Kafka listed, which a trigger with no topic needs. */
+  allTopics?: boolean;
   missingTopics?: string[];
   topics?: Record<string, TopicFacts>;
   groups?: Record<string, SnapshotGroup>;
@@ -53,13 +56,13 @@ class RecordedCluster {
   }
 
   answer({ topics: named, group: groupName, discover }: KafkaQuery, suggest: boolean): KafkaFacts {
-    const { partial, groups } = this.entry;
+    const { partial, allTopics, groups } = this.entry;
     const group = this.#groups.get(groupName ?? '') ?? (partial || !groups || groupName === undefined ? noGroup : absent);
     let names = named;
     if (discover) {
       const committed = discover === 'group' ? [...(valueOf(group)?.offsets.keys() ?? [])] : [];
       if (discover === 'group' && group.state === 'unknown') return { topics: new Map(), group, undiscovered: group };
-      if (committed.length === 0 && partial) return { topics: new Map(), group, undiscovered: noListing };
+      if (committed.length === 0 && partial && !allTopics) return { topics: new Map(), group, undiscovered: noListing };
       names = committed.length > 0 ? committed : this.#names;
     }
     const topics = new Map<string, Fact<TopicFacts>>();
