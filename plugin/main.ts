@@ -32,4 +32,7 @@ process.stdout.on('error', (error: NodeJS.ErrnoException) => {
 });
 // A run that ends without a verdict must not pass.
 process.exitCode = exitCodes.notChecked;
-main().catch(fail);
+// Once the output has left, an attempt to connect that nobody waits for any more must not keep the program running.
+void main()
+  .catch(fail)
+  .then(() => process.stdout.write('', () => process.stderr.write('', () => process.exit())));

@@ -12,8 +12,11 @@ export interface PodPort {
 const dataChannel = 0;
 const handshakeTimeout = 30_000;
 
-/** A connection to a pod's port, through the API server's port-forward. It ends when the tunnel does, and the other way round. */
-export async function openTunnel(transport: Transport, { namespace, pod, port }: PodPort): Promise<Duplex> {
+/**
+ * A connection to a pod's port, through the API server's port-forward. It ends when the tunnel does, and the other way round.
+ * The kubelet may accept a tunnel and only then find the port closed; the stream then fails with `refusal`.
+ */
+export async function openTunnel(transport: Transport, { namespace, pod, port }: PodPort, refusal: Error): Promise<Duplex> {
   const path = `/api/v1/namespaces/${encodeURIComponent(namespace)}/pods/${encodeURIComponent(pod)}/portforward?ports=${port}`;
   const login = (await transport.credentials()) as WebSocket.ClientOptions;
   const url = transport.server.href.replace(/\/$/, '') + path;
@@ -35,7 +38,7 @@ export async function openTunnel(transport: Transport, { namespace, pod, port }:
       greeted.add(message[0]);
       resolve();
       if (payload.length === 0) return;
-      if (message[0] !== dataChannel) stream.destroy(Object.assign(new Error('The pod refused the connection.'), { code: 'ECONNREFUSED' }));
+      if (message[0] !== dataChannel) stream.destroy(refusal);
       else if (!stream.push(payload)) socket.pause();
     });
     socket.on('unexpected-response', (_request, { statusCode = 0 }) => {
@@ -45,8 +48,9 @@ export async function openTunnel(transport: Transport, { namespace, pod, port }:
     socket.on('error', reject);
   });
   socket.on('close', () => stream.push(null));
-  // An error can come before the caller has the stream; it then finds the stream destroyed.
+  // An error can come before the caller has the stream.
   stream.on('error', () => undefined);
   await Promise.race([ready, once(socket, 'close')]);
+  if (stream.errored) throw stream.errored;
   return stream;
 }

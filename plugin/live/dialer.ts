@@ -7,6 +7,7 @@ import { messageOf } from '../../core/user-error.ts';
 import type { ClusterClient } from '../../facts/cluster/client.ts';
 import { hasStatus } from '../../facts/cluster/transport.ts';
 import { ClusterHosts, isClusterName, type ClusterHost } from '../../facts/cluster/tunnel-targets.ts';
+import type { PodPort } from '../../facts/cluster/tunnel.ts';
 import { KafkaFailure } from '../../facts/kafka/failure.ts';
 import type { Consent } from './consent.ts';
 
@@ -98,20 +99,20 @@ export class Dialer {
   async #connect(found: ClusterHost, host: string, port: number): Promise<Duplex> {
     if (!this.#tunnels || !this.client) {
       const socket = connect({ host: found.direct, port, noDelay: true });
-      // An attempt that nobody waits for any more must not keep the program running.
-      await once(socket.unref(), 'connect');
+      await once(socket, 'connect');
       return socket;
     }
     const { openTunnel } = await import('../../facts/cluster/tunnel.ts');
     const { transport } = this.client;
+    const open = (to: PodPort): Promise<Duplex> => openTunnel(transport, to, tunnelFailure(host, `Pod ${to.pod} refused port ${to.port}.`));
     try {
       const [first, second] = await found.pods(port);
-      return await openTunnel(transport, first).catch((error: unknown) => {
+      return await open(first).catch((error: unknown) => {
         if (!second || hasStatus(error, 403)) throw error;
-        return openTunnel(transport, second);
+        return open(second);
       });
     } catch (error) {
-      throw tunnelFailure(host, error);
+      throw error instanceof KafkaFailure ? error : tunnelFailure(host, error);
     }
   }
 }

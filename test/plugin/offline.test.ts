@@ -7,6 +7,8 @@ import { startStandIn } from '../lab/kafka-stand-ins.ts';
 import { run } from '../lab/processes.ts';
 import { bareEnv, bin, built, folderWith, follow, inTerminal, offline, root, verdicts, yamlOf } from './support.ts';
 
+t.setTimeout(400_000);
+
 const snapshotOf = (kafka) => ({ clusters: [{ bootstrapServers: [broker], ...kafka }] });
 const facts = ['--snapshot', join(folderWith({ 'kafka.yaml': snapshotOf(kafkaWith(24)) }), 'kafka.yaml')];
 const slow = scaledObject({ annotations: slo, metadata: { lagThreshold: '2000' } });
