@@ -15,6 +15,7 @@ const commands: Readonly<Record<string, () => Promise<CommandModule>>> = {
   fix: () => import('./commands/fix.ts'),
   init: () => import('./commands/init.ts'),
   snapshot: () => import('./commands/snapshot.ts'),
+  lag: () => import('./commands/lag.ts'),
   simulate: () => import('./commands/simulate.ts'),
   recommend: () => import('./commands/recommend.ts'),
   completion: () => import('./commands/completion.ts'),

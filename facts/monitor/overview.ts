@@ -10,6 +10,8 @@ export interface ClusterOverview {
   readonly namespaces?: readonly string[];
   /** It was named by --bootstrap-server, and stands for whatever Kafka a trigger names. */
   readonly catchAll: boolean;
+  /** Kafka answered in the last interval. */
+  readonly up: boolean;
   /** What keeps it from being seen in full, a sentence each. */
   readonly notes: readonly string[];
   readonly groups: readonly GroupDigest[];

@@ -45,6 +45,28 @@ audit:
   # How long the audit waits for a leader that died.
   leaseDuration: 15s
 
+# The lag monitor, as in docs/monitor.md. It reads the policy's clusters, and feeds the measured rules.
+monitor:
+  enabled: false
+  port: 8000
+  # More than one share the work through Kafka, and need summaryTopic.
+  replicas: 1
+  # Renders the Secret keda-kafka-monitor with a random token. Argo CD would change it at each sync: there, set this to false and
+  # supply that Secret yourself, with the key `token`.
+  createToken: true
+  # Who may read it with the plugin, such as { kind: Group, name: developers }. They see every group and topic.
+  readers: []
+  summaryTopic: ""
+  # Such as http://alertmanager-operated.monitoring:9093.
+  alertmanagers: []
+  # More flags, such as --max-lag-age=10m.
+  extraArgs: []
+  # With networkPolicy.enabled and networkPolicy.egress: more egress rules, for Alertmanager and the like.
+  egress: []
+  resources:
+    requests: { cpu: 100m, memory: 192Mi }
+    limits: { cpu: "1", memory: 768Mi }
+
 # Lets every signed-in user read the rule settings from kube-public, so that the plugin's findings match the webhook's.
 publishSettings: true
 

@@ -32,6 +32,7 @@ function overview({ fleet, flags }: Served): Overview {
     bootstrapServers,
     namespaces,
     catchAll: flags.bootstrapServer !== undefined,
+    up: monitor.up,
     notes: monitor.troubles.entries().map(([, trouble]) => trouble),
     groups: monitor.groups().map(digest),
   }));

@@ -1,11 +1,16 @@
+import { clustersNamed } from '../../core/address.ts';
 import { unknown, type Fact, type Unknown } from '../../core/fact.ts';
 import { unknownFacts, type KafkaFacts, type KafkaRequest, type KafkaTarget, type TopicFacts } from '../../core/kafka.ts';
 import { defaultKedaNamespace } from '../../core/policy/lookup.ts';
 import type { Policy } from '../../core/policy/policy.ts';
 import type { ResolvedObject } from '../../core/resolve/object.ts';
+import { UserError } from '../../core/user-error.ts';
 import type { ClusterClient } from '../../facts/cluster/client.ts';
 import type { KafkaSource, World } from '../../facts/evaluate.ts';
+import { KafkaClient } from '../../facts/kafka/client.ts';
+import { listGroups } from '../../facts/kafka/log/group-list.ts';
 import { KafkaPool } from '../../facts/kafka/pool.ts';
+import { policyTarget } from '../../facts/routes.ts';
 import type { ScopeFlags } from '../flags.ts';
 import { ClusterSecrets } from './cluster-secrets.ts';
 import type { ClusterView } from './cluster.ts';
@@ -38,13 +43,15 @@ function withoutAddress(failure: Unknown): Unknown {
 /** Live Kafka facts, from wherever the user's flags, the policies and the user's answers allow. */
 export class LiveKafka {
   readonly pool: KafkaPool;
+  readonly #timeoutMs: number;
   #permissions: Permissions;
 
   constructor(flags: ScopeFlags, policy: Policy, client: ClusterClient | undefined) {
     const consent = new Consent(flags.allowHost);
     const dialer = new Dialer(client, consent, flags.tunnel !== false);
     this.#permissions = { override: flags.bootstrapServer, policy, published: {}, consent, dialer, secrets: undefined };
-    this.pool = new KafkaPool({ maxAgeMs: day, timeoutMs: (flags.kafkaTimeout ?? 10) * 1000, dial: (...address) => dialer.dial(...address) });
+    this.#timeoutMs = (flags.kafkaTimeout ?? 10) * 1000;
+    this.pool = new KafkaPool({ maxAgeMs: day, timeoutMs: this.#timeoutMs, dial: (...address) => dialer.dial(...address) });
   }
 
   /** Facts read from now on, each once. */
@@ -67,6 +74,21 @@ export class LiveKafka {
       facts = mapFailures(facts, (failure) => (['TLS', 'SASL'].includes(failure.access?.stage ?? '') ? unreadCredentials(request) : failure));
     }
     return request.secretAddress ? mapFailures(facts, withoutAddress) : facts;
+  }
+
+  /** The Kafka of --bootstrap-server, for questions that no trigger asks. Its credentials are those of the user's policy. */
+  named(): KafkaTarget | undefined {
+    const { override: brokers, policy, dialer } = this.#permissions;
+    if (!brokers) return undefined;
+    const [own] = clustersNamed(policy.clusters ?? [], brokers);
+    const listed = own && policyTarget(own);
+    if (listed && 'state' in listed) throw new UserError(listed.reason);
+    return { name: dialer.register(brokers, 'as-here'), brokers, credentials: listed?.credentials ?? {} };
+  }
+
+  listGroups(target: KafkaTarget): ReturnType<typeof listGroups> {
+    const client = new KafkaClient(target, { timeoutMs: this.#timeoutMs, dial: (host, port) => this.#permissions.dialer.dial(target, host, port) });
+    return listGroups(client).finally(() => client.close());
   }
 
   close(): void {

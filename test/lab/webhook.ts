@@ -8,6 +8,14 @@ import { freePort, scratchDirectory, startServer, type Server } from './processe
 
 export const webhookProgram = fileURLToPath(new URL('../../dist/keda-kafka-webhook.js', import.meta.url));
 
+/** Tests may themselves run in a pod, whose cluster and cloud identity are not theirs to use. */
+export const isolatedEnvironment = { KUBERNETES_SERVICE_HOST: undefined, AWS_EC2_METADATA_DISABLED: 'true' };
+
+export function sumOfSeries(metrics: string, start: string): number | undefined {
+  const lines = metrics.split('\n').filter((line) => line.startsWith(start));
+  return lines.length > 0 ? lines.reduce((sum, line) => sum + Number(line.slice(line.lastIndexOf(' '))), 0) : undefined;
+}
+
 export interface WebhookProcess extends Server {
   readonly port: number;
   readonly url: string;
@@ -20,9 +28,7 @@ export interface WebhookProcess extends Server {
 export async function launchWebhook(args: readonly string[], nodeArgs: readonly string[] = []): Promise<WebhookProcess> {
   const [port, metricsPort] = await Promise.all([freePort(), freePort()]);
   const addresses = [`--listen=127.0.0.1:${port}`, `--metrics-listen=127.0.0.1:${metricsPort}`];
-  // Tests may themselves run in a pod, whose cluster and cloud identity are not theirs to use.
-  const env = { KUBERNETES_SERVICE_HOST: undefined, AWS_EC2_METADATA_DISABLED: 'true' };
-  const server = startServer('webhook', process.execPath, [...nodeArgs, webhookProgram, ...args, ...addresses], { env });
+  const server = startServer('webhook', process.execPath, [...nodeArgs, webhookProgram, ...args, ...addresses], { env: isolatedEnvironment });
   const metricsUrl = `http://127.0.0.1:${metricsPort}`;
   await server.waitUntil('the webhook to be ready', async () => (await fetch(`${metricsUrl}/readyz`, { method: 'HEAD' })).ok);
   return {
@@ -30,10 +36,7 @@ export async function launchWebhook(args: readonly string[], nodeArgs: readonly 
     port,
     url: `https://127.0.0.1:${port}`,
     metricsUrl,
-    async metric(start) {
-      const lines = (await (await fetch(`${metricsUrl}/metrics`)).text()).split('\n').filter((line) => line.startsWith(start));
-      return lines.length > 0 ? lines.reduce((sum, line) => sum + Number(line.slice(line.lastIndexOf(' '))), 0) : undefined;
-    },
+    metric: async (start) => sumOfSeries(await (await fetch(`${metricsUrl}/metrics`)).text(), start),
   };
 }
 

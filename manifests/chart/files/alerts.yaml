@@ -81,3 +81,9 @@ groups:
         labels: { severity: warning }
         annotations:
           summary: KEDA's admission webhook has no endpoint. Scaling goes on, but KEDA's own checks do not run.
+      - alert: KedaKafkaMonitorBlind
+        expr: max by (kafka_cluster) (keda_kafka_monitor_up) == 0
+        for: 10m
+        labels: { severity: warning }
+        annotations:
+          summary: The monitor cannot read this Kafka, so its lag figures are old and no consumer alert can open.

@@ -30,6 +30,17 @@ runAsUser: {{ int . }}
 seccompProfile: { type: RuntimeDefault }
 {{- end }}
 
+{{- define "keda-kafka.podSettings" -}}
+enableServiceLinks: false
+securityContext:
+  {{- include "keda-kafka.podSecurityContext" . | nindent 2 }}
+{{- range $key, $value := pick .Values "imagePullSecrets" "priorityClassName" "nodeSelector" "tolerations" "affinity" }}
+{{- if $value }}
+{{ $key }}: {{ toJson $value }}
+{{- end }}
+{{- end }}
+{{- end }}
+
 {{- define "keda-kafka.containerSecurityContext" -}}
 allowPrivilegeEscalation: false
 readOnlyRootFilesystem: true
@@ -58,4 +69,20 @@ capabilities: { drop: [ALL] }
 
 {{- define "keda-kafka.networkLimitsCallers" -}}
 {{- if and .Values.networkPolicy.enabled .Values.networkPolicy.apiServerCIDRs }}true{{ end }}
+{{- end }}
+
+{{/* What it takes to resolve a trigger, short of Secrets. */}}
+{{- define "keda-kafka.readRules" -}}
+- apiGroups: [keda.sh]
+  resources: [scaledobjects, scaledjobs, triggerauthentications, clustertriggerauthentications]
+  verbs: [get, list, watch]
+- { apiGroups: [apps], resources: [deployments, statefulsets], verbs: [get, list, watch] }
+- { apiGroups: [autoscaling], resources: [horizontalpodautoscalers], verbs: [get, list, watch] }
+- { apiGroups: [kafka.strimzi.io], resources: [kafkatopics], verbs: [list, watch] }
+- { apiGroups: [""], resources: [configmaps], verbs: [get] }
+{{- end }}
+
+{{- define "keda-kafka.monitorSelector" -}}
+app.kubernetes.io/name: keda-kafka
+app.kubernetes.io/component: monitor
 {{- end }}

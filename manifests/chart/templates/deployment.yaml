@@ -21,14 +21,7 @@ spec:
     spec:
       serviceAccountName: keda-kafka
       terminationGracePeriodSeconds: 60
-      enableServiceLinks: false
-      securityContext:
-        {{- include "keda-kafka.podSecurityContext" . | nindent 8 }}
-      {{- range $key, $value := pick .Values "imagePullSecrets" "priorityClassName" "nodeSelector" "tolerations" "affinity" }}
-      {{- if $value }}
-      {{ $key }}: {{ toJson $value }}
-      {{- end }}
-      {{- end }}
+      {{- include "keda-kafka.podSettings" . | nindent 6 }}
       topologySpreadConstraints:
         {{- range list "kubernetes.io/hostname" "topology.kubernetes.io/zone" }}
         - topologyKey: {{ . }}
@@ -73,6 +66,10 @@ spec:
             - --lease=keda-kafka
             - --lease-duration={{ .Values.audit.leaseDuration }}
             {{- end }}
+            {{- if .Values.monitor.enabled }}
+            - --monitor=http://keda-kafka-monitor.{{ .Release.Namespace }}.svc:{{ .Values.monitor.port }}
+            - --monitor-token-file=/etc/keda-kafka/monitor/token
+            {{- end }}
             {{- if .Values.publishSettings }}
             - --publish-settings
             {{- end }}
@@ -97,6 +94,9 @@ spec:
             {{- include "keda-kafka.containerSecurityContext" . | nindent 12 }}
           volumeMounts:
             {{- include "keda-kafka.configMounts" . | nindent 12 }}
+            {{- if .Values.monitor.enabled }}
+            - { name: monitor-token, mountPath: /etc/keda-kafka/monitor, readOnly: true }
+            {{- end }}
             {{- if not $selfManaged }}
             - { name: tls, mountPath: /etc/keda-kafka/tls, readOnly: true }
             {{- end }}
@@ -105,6 +105,9 @@ spec:
             {{- end }}
       volumes:
         {{- include "keda-kafka.configVolumes" . | nindent 8 }}
+        {{- if .Values.monitor.enabled }}
+        - { name: monitor-token, secret: { secretName: keda-kafka-monitor, optional: true } }
+        {{- end }}
         {{- if eq .Values.tls.source "cert-manager" }}
         - { name: tls, secret: { secretName: keda-kafka-issued-tls } }
         {{- else if eq .Values.tls.source "secret" }}

@@ -21,6 +21,7 @@ spec:
       from: {{ toJson . }}
       {{- end }}
   {{- with .Values.networkPolicy.egress }}
-  egress: {{ toJson . }}
+  {{- $toMonitor := dict "to" (list (dict "podSelector" (dict "matchLabels" (include "keda-kafka.monitorSelector" $ | fromYaml)))) }}
+  egress: {{ ternary (append . $toMonitor) . $.Values.monitor.enabled | toJson }}
   {{- end }}
 {{- end }}

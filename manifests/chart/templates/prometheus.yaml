@@ -13,6 +13,11 @@ spec:
   endpoints:
     # A finding's namespace is that of its object, not ours.
     - { port: metrics, honorLabels: true }
+    {{- if .Values.monitor.enabled }}
+    - port: http
+      authorization:
+        credentials: { name: keda-kafka-monitor, key: token }
+    {{- end }}
 {{- end }}
 {{- if .Values.metrics.prometheusRule }}
 ---

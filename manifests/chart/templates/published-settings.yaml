@@ -7,6 +7,11 @@ metadata:
   namespace: kube-public
   labels:
     {{- include "keda-kafka.labels" . | nindent 4 }}
+  {{- if .Values.monitor.enabled }}
+  # Tells the plugin where the monitor is.
+  annotations:
+    keda-kafka/monitor-namespace: {{ .Release.Namespace | quote }}
+  {{- end }}
 {{- $reader := dict "kind" "Group" "apiGroup" "rbac.authorization.k8s.io" "name" "system:authenticated" }}
 {{- $writer := dict "kind" "ServiceAccount" "name" "keda-kafka" "namespace" .Release.Namespace }}
 {{- range list (list "reader" $reader "get") (list "writer" $writer "create, patch") }}

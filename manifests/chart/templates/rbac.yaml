@@ -17,13 +17,7 @@ metadata:
     {{- include "keda-kafka.labels" . | nindent 4 }}
 rules:
   # What the rules read.
-  - apiGroups: [keda.sh]
-    resources: [scaledobjects, scaledjobs, triggerauthentications, clustertriggerauthentications]
-    verbs: [get, list, watch]
-  - { apiGroups: [apps], resources: [deployments, statefulsets], verbs: [get, list, watch] }
-  - { apiGroups: [autoscaling], resources: [horizontalpodautoscalers], verbs: [get, list, watch] }
-  - { apiGroups: [kafka.strimzi.io], resources: [kafkatopics], verbs: [list, watch] }
-  - { apiGroups: [""], resources: [configmaps], verbs: [get] }
+  {{- include "keda-kafka.readRules" . | nindent 2 }}
   {{- if include "keda-kafka.usesTriggerCredentials" . }}
   {{- if not (or .Values.webhook.clientCAConfigMap (include "keda-kafka.networkLimitsCallers" .)) }}
   {{- fail "`credentials: trigger` needs callers limited to the API server: set networkPolicy.enabled and networkPolicy.apiServerCIDRs, or webhook.clientCAConfigMap." }}
