@@ -64,3 +64,15 @@ tests:
       - expr: count by (alertname) (ALERTS)
         eval_time: 50m
         exp_samples: [{ labels: '{alertname="KedaKafkaSwitchedOff"}', value: 1 }]
+
+  - name: a Kafka that no monitor replica can read fires
+    interval: 1m
+    input_series:
+      - { series: keda_kafka_ready, values: 1x60 }
+      - { series: 'keda_kafka_monitor_up{kafka_cluster="down", pod="a"}', values: 0x60 }
+      - { series: 'keda_kafka_monitor_up{kafka_cluster="up", pod="a"}', values: 0x60 }
+      - { series: 'keda_kafka_monitor_up{kafka_cluster="up", pod="b"}', values: 1x60 }
+    promql_expr_test:
+      - expr: count by (kafka_cluster) (ALERTS{alertname="KedaKafkaMonitorBlind"})
+        eval_time: 50m
+        exp_samples: [{ labels: '{kafka_cluster="down"}', value: 1 }]

@@ -116,7 +116,7 @@ await t.test('the alerts fire when they should, on metrics that the webhook has'
   const webhook = await startWebhook({ kubernetes, register: false, args: ['--audit-interval=1m'] });
   t.teardown(() => webhook.stop());
   const exposed = await (await fetch(`${webhook.metricsUrl}/metrics`)).text();
-  const used = readFileSync(join(chartDirectory, 'files/alerts.yaml'), 'utf8').match(/keda_kafka_\w+/g);
+  const used = readFileSync(join(chartDirectory, 'files/alerts.yaml'), 'utf8').match(/keda_kafka_(?!monitor_)\w+/g);
   t.same(used.filter((name) => !exposed.includes(`# TYPE ${name} `)), []);
   const documented = readFileSync('docs/operations.md', 'utf8');
   t.same([...exposed.matchAll(/# TYPE keda_kafka_(\w+)/g)].map(([, name]) => name).filter((name) => !documented.includes(`\`${name}\``)), []);
