@@ -2,6 +2,7 @@ import type { KubeConfig } from '@kubernetes/client-node';
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { json } from 'node:stream/consumers';
+import { isatty } from 'node:tty';
 import { asList, asRecord, asText, dig } from '../../core/objects.ts';
 
 type Entry = Readonly<Record<string, unknown>>;
@@ -14,8 +15,8 @@ function clusterInfo(cluster: Entry): Entry {
 
 async function runPlugin(exec: Entry, cluster: Entry): Promise<Entry> {
   const command = asText(exec.command) ?? '';
-  const interactive = exec.interactiveMode !== 'Never' && process.stdin.isTTY;
-  const spec = { interactive: interactive || false, cluster: exec.provideClusterInfo ? clusterInfo(cluster) : undefined };
+  const interactive = exec.interactiveMode !== 'Never' && isatty(0);
+  const spec = { interactive, cluster: exec.provideClusterInfo ? clusterInfo(cluster) : undefined };
   const env: NodeJS.ProcessEnv = { ...process.env, KUBERNETES_EXEC_INFO: JSON.stringify({ apiVersion: exec.apiVersion, kind: 'ExecCredential', spec }) };
   for (const variable of asList(exec.env)) env[String(dig(variable, 'name'))] = String(dig(variable, 'value'));
   const child = spawn(command, asList(exec.args).map(String), { env, stdio: [interactive ? 'inherit' : 'ignore', 'pipe', 'inherit'] });

@@ -42,5 +42,7 @@ export function define(command: Command): void {
     .description('Print a script for shell completion')
     .addArgument(new Argument('<shell>', 'kubectl, for its own completion in any shell, or a shell').choices(Object.keys(scripts)))
     .addHelpText('after', examples)
-    .action(async (shell: keyof typeof scripts) => void (await print(scripts[shell])));
+    .action(async (shell: keyof typeof scripts) => {
+      await print(scripts[shell]);
+    });
 }

@@ -52,8 +52,10 @@ async function explainObjects(scope: Scope): Promise<boolean> {
 }
 
 async function explain(name: string | undefined, flags: ScopeFlags): Promise<void> {
-  if (name !== undefined && ruleIds.has(name)) return void (await print(rulePage(name, { examples: true })));
-  if (name === undefined && !fromFiles(flags) && !flags.selector) return void (await print(ruleList()));
+  if (name === undefined ? !fromFiles(flags) && !flags.selector : ruleIds.has(name)) {
+    await print(name === undefined ? ruleList() : rulePage(name, { examples: true }));
+    return;
+  }
   const similar = name && nearMiss(name, ruleIds);
   const hint = similar ? `Did you mean the rule ${similar}?` : 'For the list of rules, leave the name out.';
   const found = await withScope(name === undefined ? [] : [name], flags, explainObjects).catch((error: unknown) => {

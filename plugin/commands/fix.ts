@@ -113,7 +113,10 @@ async function fix(scope: Scope, flags: FixFlags): Promise<void> {
     closing(repairs, scope, flags, writes) + (unreachable > 0 ? ` Kafka could not be read for ${plural(unreachable, 'object')}.` : ''),
   ].join('\n');
   sayProblems({ problems });
-  if (writes) return void (await print(`${summary}\n`));
+  if (writes) {
+    await print(`${summary}\n`);
+    return;
+  }
   // The diff or the commands are alone on stdout, so that they can be saved or run.
   const patched = repairs.filter(({ before, edits }) => !before.input.source && edits.length > 0);
   const commands = patched.map(({ before, edits }) => `${patchCommand(before.input.object, edits, flags)}\n`);

@@ -1,7 +1,7 @@
 import { valueOf } from '../../core/fact.ts';
 import { noCommit } from '../../core/kafka.ts';
 import { partitionLag, type Reading } from '../../core/keda/metric.ts';
-import type { Counted } from '../../core/keda/poll.ts';
+import { countedPlaces, type Counted } from '../../core/keda/poll.ts';
 import { isCapped } from '../../core/keda/settings.ts';
 import { show } from '../../core/resolve/trigger.ts';
 import type { Trigger } from '../../core/subject.ts';
@@ -23,13 +23,14 @@ export function triggerHeading(trigger: Trigger): string {
   return `Trigger ${index}: ${topics || 'no topic'}, group ${group}${facts.length > 0 ? ` (${facts.join(', ')})` : ''}`;
 }
 
-function partitionTable(trigger: Trigger, { topic, partition, committed }: Counted, ends: readonly number[], lags: readonly number[]): string[] {
+function partitionTable(trigger: Trigger, { committed }: Counted, ends: readonly number[], lags: readonly number[]): string[] {
   const worstFirst = [...lags.keys()].sort((a, b) => (lags[b] ?? 0) - (lags[a] ?? 0));
   const most = Math.max(1, lags[worstFirst[0] ?? 0] ?? 0);
   const shown = worstFirst.slice(0, shownPartitions).sort((a, b) => a - b);
+  const places = countedPlaces(trigger.settings, trigger.topics);
   const severalTopics = trigger.topics.length > 1;
   const rows = shown.map((at) => [
-    `${severalTopics ? `${show(trigger, 'topic', topic[at] ?? '')} ` : ''}${partition[at] ?? ''}`,
+    `${severalTopics ? `${show(trigger, 'topic', places[at]?.topic ?? '')} ` : ''}${places[at]?.partition ?? ''}`,
     committed[at] === noCommit ? 'none' : String(committed[at]),
     String(ends[at]),
     String(lags[at]),
