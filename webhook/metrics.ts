@@ -2,20 +2,11 @@ import { Counter, Histogram } from 'prom-client';
 import type { ReadReport } from '../facts/kafka/pool.ts';
 import { createRegistry, readGauge, type Sample } from '../service/metrics.ts';
 import type { Reviewed } from './admission/server.ts';
-import type { AuditFinding, AuditResult } from './audit/loop.ts';
+import type { AuditResult } from './audit/loop.ts';
 
 const prefix = 'keda_kafka_';
 const verdicts: readonly Reviewed['verdict'][] = ['admitted', 'warned', 'denied', 'off', 'fault'];
 const buckets = [0.001, 0.005, 0.025, 0.1, 0.25, 0.5, 1, 2, 4];
-
-function countBy(findings: readonly AuditFinding[], labelsOf: (finding: AuditFinding) => Sample[0]): Iterable<Sample> {
-  const samples = new Map<string, Sample>();
-  for (const labels of findings.map(labelsOf)) {
-    const key = Object.values(labels).join('/');
-    samples.set(key, [labels, (samples.get(key)?.[1] ?? 0) + 1]);
-  }
-  return samples.values();
-}
 
 export class WebhookMetrics {
   readonly registry = createRegistry();
@@ -36,14 +27,12 @@ export class WebhookMetrics {
     this.gauges('facts_age_seconds', 'Time since Kafka was last read without a failure.', ['kafka_cluster'], () =>
       [...this.lastRead].map(([cluster, at]) => [{ kafka_cluster: cluster }, (performance.now() - at) / 1000]),
     );
-    this.gauge('audit_objects', 'Objects in the last audit.', () => this.audit?.objects);
+    this.gauge('audit_objects', 'Objects in the last audit.', () => this.audit?.tally.objects);
     this.gauge('audit_duration_seconds', 'How long the last audit took, writes apart.', () => this.audit?.seconds);
     this.gauge('audit_completed_timestamp_seconds', 'When this replica last completed an audit; 0 if never.', () => (this.auditedAt ?? 0) / 1000);
-    this.gauges('audit_findings', 'Findings of the last audit.', ['rule', 'severity'], () =>
-      countBy(this.audit?.findings ?? [], ({ rule, severity }) => ({ rule, severity })),
-    );
+    this.gauges('audit_findings', 'Findings of the last audit.', ['rule', 'severity'], () => this.audit?.tally.byRule.values() ?? []);
     this.gauges('object_findings', 'Errors and warnings of the last audit.', ['kind', 'namespace', 'name', 'rule', 'severity'], () =>
-      countBy(this.audit?.findings.filter(({ severity }) => severity !== 'info') ?? [], (finding) => finding),
+      this.audit?.tally.byObject.values() ?? [],
     );
   }
 

@@ -45,7 +45,7 @@ export function mebibytes({ pid }: Webhook, field: 'VmRSS' | 'VmHWM'): number {
 
 /** Sends on schedule whether or not earlier reviews were answered, so that a pause counts against every request that meets it. */
 export async function sendSteadily(webhook: Webhook, bodyOf: (index: number) => string, perSecond: number, seconds: number): Promise<Span[]> {
-  const agent = new Agent({ keepAlive: true, ca: webhook.authority.cert });
+  const agent = new Agent({ keepAlive: true, maxSockets: 16, ca: webhook.authority.cert });
   const send = async (index: number): Promise<Span> => {
     const from = performance.timeOrigin + performance.now();
     const { body } = await postReview(webhook.port, bodyOf(index), { agent });

@@ -142,7 +142,9 @@ export async function startKubernetes({ crds = true }: KubernetesOptions = {}): 
     apiServer = startServer('kube-apiserver', apiServerProgram, args);
     await apiServer.waitUntil('kube-apiserver', async () => (await answers('/readyz')) && answers('/api/v1/namespaces/default'));
   };
-  const stopApiServer = async (): Promise<void> => void (await apiServer?.stop());
+  const stopApiServer = async (): Promise<void> => {
+    await apiServer?.stop();
+  };
 
   await startApiServer();
   if (crds) {

@@ -3,7 +3,7 @@ import { randomInt } from 'node:crypto';
 import { createSocket } from 'node:dgram';
 import { once } from 'node:events';
 import { closeSync, mkdtempSync, openSync, readFileSync } from 'node:fs';
-import { createServer, type Socket } from 'node:net';
+import { createServer, Socket } from 'node:net';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
@@ -16,7 +16,7 @@ const runningGroups = new Set<number>();
 const reaperScript = 'while read -r line; do groups=$line; done; for g in $groups; do kill -9 "-$g"; done; sleep 1; rm -rf "$0"';
 const reaper = spawn('sh', ['-c', reaperScript, scratchRoot], { detached: true, stdio: ['pipe', 'ignore', 'ignore'] });
 reaper.unref();
-(reaper.stdin as Socket).unref();
+if (reaper.stdin instanceof Socket) reaper.stdin.unref();
 
 function reapOnExit(child: ChildProcess): void {
   const { pid } = child;

@@ -1,7 +1,6 @@
 import { setImmediate as yieldToRequests, setTimeout as sleep } from 'node:timers/promises';
 import type { Evaluation } from '../../core/evaluation.ts';
 import { valueOf } from '../../core/fact.ts';
-import type { Severity } from '../../core/finding.ts';
 import { hasKafkaTrigger, type KubeObject } from '../../core/objects.ts';
 import { messageOf } from '../../core/user-error.ts';
 import type { ClusterClient } from '../../facts/cluster/client.ts';
@@ -10,13 +9,11 @@ import { evaluate, type World } from '../../facts/evaluate.ts';
 import type { Logger } from '../../service/log.ts';
 import { repeat } from '../../service/repeat.ts';
 import { Records, type Write } from './records.ts';
-
-export type AuditFinding = Readonly<Record<'kind' | 'namespace' | 'name' | 'rule', string> & { severity: Severity }>;
+import { Tally } from './tally.ts';
 
 export interface AuditResult {
-  readonly objects: number;
+  readonly tally: Tally;
   readonly seconds: number;
-  readonly findings: readonly AuditFinding[];
 }
 
 export interface AuditOptions {
@@ -68,13 +65,13 @@ export function runAudit(options: AuditOptions, signal: AbortSignal): void {
     await records.followReports();
     auditBegan = performance.now();
     const objects = storedObjects();
-    const findings: AuditFinding[] = [];
+    const tally = new Tally();
     const [withErrors, others]: [KubeObject[], KubeObject[]] = [[], []];
     for (let from = 0; from < objects.length; from += batchSize) {
       for (const evaluation of await judge(objects.slice(from, from + batchSize))) {
-        const { object, namespace = '', name } = evaluation.subject;
-        for (const { rule, severity } of evaluation.findings) findings.push({ kind: object.kind, namespace, name, rule, severity });
-        if (records.writesFor(evaluation).length > 0) (evaluation.findings[0]?.severity === 'error' ? withErrors : others).push(object);
+        tally.add(evaluation);
+        const queue = evaluation.findings[0]?.severity === 'error' ? withErrors : others;
+        if (records.writesFor(evaluation).length > 0) queue.push(evaluation.subject.object);
       }
       await yieldToRequests();
       if (halted()) return;
@@ -83,8 +80,8 @@ export function runAudit(options: AuditOptions, signal: AbortSignal): void {
     deletions = records.keepOnly(objects);
     failureLogged = false;
     const seconds = (performance.now() - auditBegan) / 1000;
-    log.info({ objects: objects.length, findings: findings.length, outdated: outdated.length, seconds }, 'Audited');
-    options.onAudit({ objects: objects.length, seconds, findings });
+    log.info({ objects: objects.length, outdated: outdated.length, seconds }, 'Audited');
+    options.onAudit({ tally, seconds });
     writing.wake();
   }
 

@@ -17,7 +17,7 @@ interface Written extends KubeObject {
 
 export interface Write {
   readonly what: 'report' | 'event';
-  run(): Promise<void>;
+  run(): Promise<unknown>;
 }
 
 const isNotable = ({ severity }: Finding): boolean => severity !== 'info';
@@ -88,7 +88,7 @@ export class Records {
     // Without a current view of the stored Reports, every one would seem to be missing.
     if (!reports || reports.watch.brokenBecause !== undefined) return [];
     if (this.written(object)?.signature === signatureOf(uidOf(object), evaluation)) return [];
-    return [{ what: 'report', run: async () => void (await this.client.apply(toReport(reports.kind, object, evaluation, new Date()))) }];
+    return [{ what: 'report', run: () => this.client.apply(toReport(reports.kind, object, evaluation, new Date())) }];
   }
 
   private eventWrites({ subject: { object }, findings, unchecked }: Evaluation): Write[] {
