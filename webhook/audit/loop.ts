@@ -1,4 +1,4 @@
-import { setImmediate as yieldToRequests, setTimeout as sleep } from 'node:timers/promises';
+import { setTimeout as sleep } from 'node:timers/promises';
 import type { Evaluation } from '../../core/evaluation.ts';
 import { valueOf } from '../../core/fact.ts';
 import { hasKafkaTrigger, type KubeObject } from '../../core/objects.ts';
@@ -73,7 +73,8 @@ export function runAudit(options: AuditOptions, signal: AbortSignal): void {
         const queue = evaluation.findings[0]?.severity === 'error' ? withErrors : others;
         if (records.writesFor(evaluation).length > 0) queue.push(evaluation.subject.object);
       }
-      await yieldToRequests();
+      // A review takes several turns of the event loop, and should not meet a batch in each.
+      await sleep(1);
       if (halted()) return;
     }
     outdated = [...withErrors, ...others];
