@@ -1,10 +1,11 @@
 // Admission with warm facts, against OPA and an empty route: each server on one core, the load on the other.
 import { startKafka } from '../test/lab/kafka.ts';
 import { startKubernetes } from '../test/lab/kubernetes.ts';
+import { reviewOf } from '../test/lab/reviews.ts';
 import { startWebhook } from '../test/lab/webhook.ts';
 import { figure, median, printTable, verdict } from './harness.ts';
 import { Fleet, fleetBroker, fleetNamespaces, workloadOf } from './support/fleet.ts';
-import { applyLoad, reviewOf, type Load } from './support/load.ts';
+import { applyLoad, type Load } from './support/load.ts';
 import { pin, startEmptyWebhook, startOpa, type Endpoint } from './support/peers.ts';
 import { store } from './support/store.ts';
 

@@ -1,8 +1,8 @@
 // The webhook's audit of 10,000 stored objects, with its writes and a steady stream of reviews going on.
+import { reviewOf } from '../test/lab/reviews.ts';
 import { median, percentile, printTable, verdict } from './harness.ts';
 import { auditsOf, mebibytes, sendSteadily, startAuditedFleet } from './support/audited-fleet.ts';
 import { Fleet } from './support/fleet.ts';
-import { reviewOf } from './support/load.ts';
 
 const count = 10_000;
 const fleet = new Fleet(200);

@@ -4,10 +4,11 @@ import { startProxy, type KafkaProxy } from '../test/lab/kafka-stand-ins.ts';
 import { startKafka } from '../test/lab/kafka.ts';
 import { startKubernetes } from '../test/lab/kubernetes.ts';
 import { run } from '../test/lab/processes.ts';
+import { reviewOf } from '../test/lab/reviews.ts';
 import { startWebhook } from '../test/lab/webhook.ts';
 import { built, figure, median, printTable, verdict } from './harness.ts';
 import { Fleet, fleetBroker, fleetNamespaces, workloadOf } from './support/fleet.ts';
-import { applyLoad, reviewOf, type Load } from './support/load.ts';
+import { applyLoad, type Load } from './support/load.ts';
 import { store } from './support/store.ts';
 
 const fleet = new Fleet(1000, [2, 3, 4]);

@@ -1,10 +1,10 @@
 // Ten minutes of audits, changing objects and reviews, some of which name topics and brokers never seen before.
 import { named } from '../facts/cluster/client.ts';
 import { connectToCluster } from '../facts/cluster/connect.ts';
+import { reviewOf } from '../test/lab/reviews.ts';
 import { figure, median, printTable, verdict } from './harness.ts';
 import { auditsOf, mebibytes, sendSteadily, startAuditedFleet } from './support/audited-fleet.ts';
 import { Fleet, fleetBroker } from './support/fleet.ts';
-import { reviewOf } from './support/load.ts';
 
 const [count, steps] = [2000, 10];
 const stepSeconds = Number(process.env.SOAK_MINUTES ?? 10) * (60 / steps);

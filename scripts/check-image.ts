@@ -4,6 +4,7 @@ import { cpSync, mkdirSync, readFileSync, statSync } from 'node:fs';
 import { basename, dirname, join, posix, relative, resolve } from 'node:path';
 import picomatch from 'picomatch';
 import { newAuthority } from '../test/lab/authority.ts';
+import { scaledObject } from '../test/lab/objects.ts';
 import { freePort, runOrThrow, scratchDirectory, startServer } from '../test/lab/processes.ts';
 import { nodeRelease } from '../test/lab/programs.ts';
 import { postReview, reviewOf } from '../test/lab/reviews.ts';
@@ -61,9 +62,7 @@ const flags = [`--listen=127.0.0.1:${port}`, `--tls-cert=${certFile}`, `--tls-ke
 const env = { ...image.env, KUBERNETES_SERVICE_HOST: undefined };
 const server = startServer('image', command, [...args, ...flags], { cwd: join(image.root, image.workdir), env });
 
-const trigger = { type: 'kafka', metadata: { bootstrapServers: 'kafka.kafka:9092', consumerGroup: 'orders', topic: 'orders' } };
-const spec = { scaleTargetRef: { name: 'orders' }, cooldownPeriod: 5, triggers: [trigger] };
-const review = reviewOf({ apiVersion: 'keda.sh/v1alpha1', kind: 'ScaledObject', metadata: { name: 'orders', namespace: 'orders' }, spec });
+const review = reviewOf(scaledObject('orders', { spec: { minReplicaCount: 0, cooldownPeriod: 5 } }));
 const { body } = await server.waitUntil('an answer', () => postReview(port, review, { ca: authority.cert }));
 assert.match(body, /"allowed":false.*\[scale-to-zero-cooldown\]/);
 assert.equal(await server.stop('SIGTERM'), 0);

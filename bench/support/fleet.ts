@@ -4,6 +4,7 @@ import { stringify } from 'yaml';
 import type { KubeObject } from '../../core/objects.ts';
 import type { Snapshot } from '../../core/snapshot.ts';
 import type { LabKafka } from '../../test/lab/kafka.ts';
+import { deployment } from '../../test/lab/objects.ts';
 import { scratchDirectory } from '../../test/lab/processes.ts';
 import { seededRandom } from '../harness.ts';
 
@@ -95,9 +96,8 @@ export class Fleet {
 
 export const fleetNamespaces = Array.from({ length: 10 }, (_, index) => `team-${index}`);
 
-export function workloadOf({ metadata: { name, namespace, labels } }: KubeObject): KubeObject {
-  const template = { metadata: { labels }, spec: { containers: [{ name: 'consumer', image: 'registry.example.com/consumer:1' }] } };
-  return { apiVersion: 'apps/v1', kind: 'Deployment', metadata: { name, namespace }, spec: { selector: { matchLabels: labels }, template } };
+export function workloadOf({ metadata: { name = '', namespace } }: KubeObject): KubeObject {
+  return deployment(name, namespace);
 }
 
 export function writeScratch(name: string, text: string): string {

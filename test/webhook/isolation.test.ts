@@ -135,7 +135,7 @@ await t.test('oversized, deeply nested and malformed requests are refused', asyn
   const oversized = await postReview(replica.port, '', { agent, headers: { 'content-length': 8 * 2 ** 20 } });
   t.match(oversized, { status: 413, body: 'larger than' }, 'on its header alone');
   t.match(await post('['.repeat(3_000_000)), { status: 400, body: 'nests deeper' });
-  for (const body of ['', '{"request":', 'null', reviewOf([])]) t.match(await post(body), { status: 400 }, body);
+  for (const body of ['', '{"request":', 'null', reviewOf({ metadata: {} })]) t.match(await post(body), { status: 400 }, body);
   t.equal(await replica.metric('keda_kafka_refused_requests_total'), 6);
   t.match(await review(on(labBootstrap)), { allowed: true });
 });
