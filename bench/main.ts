@@ -8,6 +8,7 @@ const benchmarks = [
   'live',
   'audit-loop',
   'check',
+  'simulate',
 ];
 /** Run only when named. */
 const long = ['soak'];

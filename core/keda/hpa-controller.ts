@@ -24,18 +24,40 @@ class WindowMaximum {
   }
 }
 
+/** The changes in one direction. Like the HPA, it writes each over one that this direction's policies no longer need. */
+class Changes {
+  private readonly changes: { readonly at: number; readonly pods: number }[] = [];
+  private readonly longestPeriod: number;
+
+  constructor({ policies }: ScalingRules) {
+    this.longestPeriod = Math.max(...policies.map(({ periodSeconds }) => periodSeconds));
+  }
+
+  add(now: number, pods: number): void {
+    const outdated = this.changes.findLastIndex(({ at }) => now - at >= this.longestPeriod);
+    this.changes[outdated >= 0 ? outdated : this.changes.length] = { at: now, pods };
+  }
+
+  within(now: number, seconds: number): number {
+    let total = 0;
+    for (const { at, pods } of this.changes) if (now - at < seconds) total += pods;
+    return total;
+  }
+}
+
 /** What the HPA remembers between syncs: proposals for its stabilization windows, and changes for its rate policies. */
 export class HpaController {
   private readonly highest: WindowMaximum;
   private readonly negatedLowest: WindowMaximum;
-  private readonly changes: { readonly at: number; readonly by: number }[] = [];
-  private readonly longestPeriod: number;
+  private readonly added: Changes;
+  private readonly removed: Changes;
   private started = false;
 
   constructor(private readonly bounds: HpaBounds, private readonly behavior: HpaBehavior) {
     this.highest = new WindowMaximum(behavior.down.windowSeconds);
     this.negatedLowest = new WindowMaximum(behavior.up.windowSeconds);
-    this.longestPeriod = Math.max(...[...behavior.up.policies, ...behavior.down.policies].map(({ periodSeconds }) => periodSeconds));
+    this.added = new Changes(behavior.up);
+    this.removed = new Changes(behavior.down);
   }
 
   /** One sync. `propose` reads the metrics, and gives nothing when that fails; the HPA does not always call it. */
@@ -46,10 +68,7 @@ export class HpaController {
     let replicas = boundReplicas(current, this.bounds);
     const proposed = replicas === current ? propose() : undefined;
     if (proposed !== undefined) replicas = boundReplicas(this.limit(now, current, this.stabilize(now, current, proposed)), this.bounds);
-    if (replicas !== current) {
-      this.changes.push({ at: now, by: replicas - current });
-      while (now - (this.changes[0]?.at ?? now) >= this.longestPeriod && this.changes.length > 1) this.changes.shift();
-    }
+    if (replicas !== current) (replicas > current ? this.added : this.removed).add(now, Math.abs(replicas - current));
     return replicas;
   }
 
@@ -78,8 +97,7 @@ export class HpaController {
 
   /** The furthest count that a policy allows, measured from the count at the start of its period. */
   private reach(now: number, current: number, { type, value, periodSeconds }: RatePolicy, direction: 1 | -1): number {
-    let start = current;
-    for (const { at, by } of this.changes) if (now - at < periodSeconds) start -= by;
+    const start = current - this.added.within(now, periodSeconds) + this.removed.within(now, periodSeconds);
     if (type === 'Pods') return start + direction * value;
     return direction === 1 ? Math.ceil(start * (1 + value / 100)) : Math.trunc(start * (1 - value / 100));
   }

@@ -45,7 +45,7 @@ interface Variation {
 const variations: readonly Variation[] = [
   { busier: 1, spikesMoved: 0, slip: 4.1, hpaPhase: 0, commitAge: 0.5 },
   { busier: 1, spikesMoved: 0.29, slip: 6.3, hpaPhase: 0.99, commitAge: 0.1 },
-  { busier: 0.5, spikesMoved: 0.61, slip: 9.4, hpaPhase: 0.5, commitAge: 0.3 },
+  { busier: 0.5, spikesMoved: 0.61, slip: 9.4, hpaPhase: 0.5, commitAge: 0.65 },
   { busier: 0, spikesMoved: 0.83, slip: 11.3, hpaPhase: 0.99, commitAge: 0.5, olderKubernetes: true },
   { busier: -1, spikesMoved: 0.43, slip: 2.3, hpaPhase: 0.25, commitAge: 0.9 },
 ];

@@ -33,6 +33,8 @@ export interface Recommendation {
   readonly otherDays: { readonly margin: number; readonly tried: number; readonly held: number };
   /** Set when no setting can hold the SLO on the busiest of those days. */
   readonly shortfall: Shortfall | undefined;
+  /** The same traffic once more, starting with the replicas that it ended with. */
+  readonly repeated: Outcome;
   /** Set when the settings have a tolerance: how they do on a Kubernetes that drops it. */
   readonly withoutTolerance: Outcome | undefined;
   /** Rules that no setting within reach satisfies. */
@@ -70,8 +72,8 @@ function trialsOf(subject: Subject, knobs: readonly Knob[], { policy, applyEdits
   };
 }
 
-function daysHeld(scaling: ScalingSpec, days: readonly World[]): number {
-  return days.filter((day) => simulate(scaling, day).alarms === 0).length;
+function daysHeld(scaling: ScalingSpec, days: readonly World[], dayBefore: Outcome): number {
+  return days.filter((day) => simulate(scaling, { ...day, carriedReplicas: dayBefore.finalReplicas }).alarms === 0).length;
 }
 
 function costsMore(undone: Outcome, best: Outcome): string | undefined {
@@ -91,7 +93,8 @@ export function recommend(subject: Subject, world: World, options: RecommendOpti
   const { scaling, faults } = tryChoice(found);
   const stopsSleeping = current.sleeps && !scaling.sleeps;
   const choice: Choice = stopsSleeping ? new Map([...found, ['cooldownPeriod', undefined]]) : found;
-  const [best, held] = [simulate(scaling, world), daysHeld(scaling, days)];
+  const best = simulate(scaling, world);
+  const held = daysHeld(scaling, days, best);
 
   /** What happens when this one change is left out. */
   const evidence = ({ name }: Knob): string => {
@@ -103,8 +106,8 @@ export function recommend(subject: Subject, world: World, options: RecommendOpti
     if (undone.alarms > best.alarms || undone.lateSeconds > best.lateSeconds + 60) {
       return `Undoing it gives ${plural(undone.alarms, 'alarm')}, with waits of up to ${Math.round(undone.maxDelaySeconds)}s.`;
     }
-    const lost = held - daysHeld(trial.scaling, days);
-    return lost > 0 ? `Undoing it breaks the SLO on ${lost} of ${days.length} varied days.` : (costsMore(undone, best) ?? 'It shortens waits on the varied days.');
+    const lost = held - daysHeld(trial.scaling, days, undone);
+    return lost > 0 ? `Undoing it breaks the SLO on ${lost} of ${days.length} varied days.` : (costsMore(undone, best) ?? 'It pays on the varied days.');
   };
   const changes = knobs.flatMap((knob) => {
     const edits = editsOf(subject.object, [knob], choice);
@@ -118,6 +121,7 @@ export function recommend(subject: Subject, world: World, options: RecommendOpti
     scaling,
     otherDays: { margin: options.margin, tried: days.length, held },
     shortfall: shortfallOf(current, days[0] ?? world),
+    repeated: simulate(scaling, { ...world, carriedReplicas: best.finalReplicas }),
     withoutTolerance: world.hpaTolerance && hasOwnTolerance ? simulate(scaling, { ...world, hpaTolerance: false }) : undefined,
     faults: [...new Set(faults)],
   };

@@ -1,16 +1,23 @@
 import type { ScalingSpec } from '../keda/scale-loop.ts';
-import { lengthOf, partitionsOf, simulate, Simulation, usableReplicas, type Outcome, type World } from './simulation.ts';
+import { lengthOf, partitionsOf, simulate, Simulation, startingReplicas, usableReplicas, type Outcome, type World } from './simulation.ts';
 
 /** A rebalance must save this many replica-minutes to be worth its pause and its risk of duplicates. */
-export const rebalanceReplicaMinutes = 3;
+const rebalanceReplicaMinutes = 3;
 
 /** Lower is better, and `breach` counts before `cost`. */
 export interface Score {
   /** How far it falls short of the SLO, summed over the days. 0 when it holds. */
   readonly breach: number;
-  /** Replica-hours on the recorded day, with rebalances at their price. */
+  /** Replica-hours with rebalances at their price: the mean of all days, since one day rewards settings that are cheap by luck. */
   readonly cost: number;
+  readonly recordedCost: number;
 }
+
+/** Settings are tried on the other days only when the recorded one costs at most this many times what it does with the best. */
+const promising = 1.02;
+
+/** KEDA's default, and the least that the rules pass. */
+const shortestCooldown = 300;
 
 interface Day {
   readonly world: World;
@@ -32,7 +39,7 @@ function breachOf({ alarms, lateSeconds }: Outcome, ideal: Outcome): number {
   return Math.max(0, alarms - ideal.alarms) + Math.max(0, lateSeconds - 1.1 * ideal.lateSeconds - 60 * ideal.alarms) / 60;
 }
 
-export function isBetter(score: Score, than: Score): boolean {
+function isBetter(score: Omit<Score, 'recordedCost'>, than: Score): boolean {
   return score.breach < than.breach || (score.breach === than.breach && score.cost < than.cost);
 }
 
@@ -42,45 +49,58 @@ export class Scorer {
   work = 0;
   private readonly recorded: Day;
   private readonly others: Day[];
+  private readonly maySleep: boolean;
 
   constructor(scaling: ScalingSpec, recorded: World, others: readonly World[]) {
     const dayOf = (world: World): Day => ({ world, ideal: simulate(alwaysOn(scaling, world), world) });
     this.recorded = dayOf(recorded);
     this.others = others.map(dayOf);
+    const sleeper = { ...alwaysOn(scaling, recorded), idle: 0, cooldownPeriod: shortestCooldown };
+    this.maySleep = scaling.sleeps || simulate(sleeper, recorded).replicaHours < this.recorded.ideal.replicaHours - 1e-6;
   }
 
   get days(): number {
     return lengthOf(this.recorded.world) / 86_400;
   }
 
-  /** Gives up, with nothing, as soon as the score cannot come in under `toBeat`. */
+  /** Gives up, with nothing, as soon as the score is sure or very likely not to come in under `toBeat`. */
   score(scaling: ScalingSpec, toBeat: Score): Score | undefined {
-    const outcome = this.run(scaling, this.recorded, (sofar) => ({ breach: breachOf(sofar, this.recorded.ideal), cost: costOf(sofar) }), toBeat);
-    if (!outcome) return undefined;
-    let score = outcome;
+    // Leave to sleep that this traffic never uses would be a risk taken for nothing.
+    if (scaling.sleeps && !this.maySleep) return undefined;
+    const days = 1 + this.others.length;
+    const limit = { ...toBeat, cost: toBeat.recordedCost * promising };
+    const isPromising = (breach: number, cost: number): boolean => isBetter({ breach, cost }, limit);
+    const first = this.run(scaling, this.recorded, 0, isPromising);
+    if (!first) return undefined;
+    // Some settings are cheap only until the first peak, after which they never let all replicas go. So each day follows this one.
+    const next = ({ world, ideal }: Day): Day => ({ ideal, world: { ...world, carriedReplicas: first.finalReplicas } });
+    const carries = first.finalReplicas > startingReplicas(scaling, this.recorded.world);
+    const again = carries ? this.run(scaling, next(this.recorded), 0, isPromising) : first;
+    if (!again) return undefined;
+    let [breach, total] = [breachOf(first, this.recorded.ideal), costOf(again)];
     for (const [index, day] of this.others.entries()) {
-      const { breach, cost } = score;
-      const next = this.run(scaling, day, (sofar) => ({ breach: breach + breachOf(sofar, day.ideal), cost }), toBeat);
-      if (!next) {
+      const outcome = this.run(scaling, next(day), breach, (sofar, cost) => isBetter({ breach: sofar, cost: (total + cost) / days }, toBeat));
+      if (!outcome) {
         // The day that sank this candidate is the likeliest to sink the next.
         this.others.unshift(...this.others.splice(index, 1));
         return undefined;
       }
-      score = next;
+      breach += breachOf(outcome, day.ideal);
+      total += costOf(outcome);
     }
-    return score;
+    return { breach, cost: total / days, recordedCost: costOf(again) };
   }
 
-  private run(scaling: ScalingSpec, { world }: Day, scoreOf: (sofar: Outcome) => Score, toBeat: Score): Score | undefined {
+  private run(scaling: ScalingSpec, { world, ideal }: Day, breach: number, goesOn: (breach: number, cost: number) => boolean): Outcome | undefined {
     const stepsBetweenChecks = 64;
-    const stepOverhead = 24;
+    const stepOverhead = 12;
     const simulation = new Simulation(scaling, world);
-    for (let running = true; ; ) {
+    const { outcome } = simulation;
+    for (let running = true; running; ) {
       for (let steps = 0; running && steps < stepsBetweenChecks; steps++) running = simulation.step();
       this.work += stepsBetweenChecks * (partitionsOf(world) + stepOverhead);
-      const score = scoreOf(simulation.outcome);
-      if (!isBetter(score, toBeat)) return undefined;
-      if (!running) return score;
+      if (!goesOn(breach + breachOf(outcome, ideal), costOf(outcome))) return undefined;
     }
+    return outcome;
   }
 }

@@ -1,8 +1,8 @@
 import type { ScalingSpec } from '../keda/scale-loop.ts';
-import { dig } from '../objects.ts';
 import type { Choice, Knob, KnobName } from './knobs.ts';
 import { seededRandom } from './random.ts';
 import type { Score, Scorer } from './scorer.ts';
+import { startsOf } from './starts.ts';
 
 /** The object with a choice applied. */
 export interface Trial {
@@ -21,16 +21,16 @@ interface Candidate {
 }
 
 /** For a day of traffic: a few seconds of one core. Longer traffic gets more, but less than in proportion. */
-const workLimit = 4e8;
+const workLimit = 3.4e8;
 const mostTrials = 2500;
 /** Each changed field must save this part of the cost, so that nothing is changed for nothing. */
 const changePrice = 0.004;
 /** These need each other, so they are also put back together. */
 const sleepKnobs: KnobName[] = ['minReplicaCount', 'idleReplicaCount', 'cooldownPeriod', 'pollingInterval'];
-const anyScore: Score = { breach: Infinity, cost: Infinity };
+const anyScore: Score = { breach: Infinity, cost: Infinity, recordedCost: Infinity };
 
-function withValues(choice: Choice, values: Partial<Record<KnobName, unknown>>): Choice {
-  return new Map([...choice, ...(Object.entries(values) as [KnobName, unknown][])]);
+function byRank(a: Candidate, b: Candidate): number {
+  return a.faults - b.faults || a.score.breach - b.score.breach || a.score.cost - b.score.cost;
 }
 
 export function without(choice: Choice, ...names: KnobName[]): Choice {
@@ -49,16 +49,16 @@ export class Search {
   ) {}
 
   run(): Choice {
-    let field = [new Map(), ...this.starts()].map((choice) => this.better(choice, undefined)).filter((candidate) => candidate !== undefined);
-    // Each round gives the remaining climbers an equal share of effort, and then drops the worse half.
-    const rounds = Math.ceil(Math.log2(field.length)) + 1;
-    for (let round = 0; round < rounds; round++) {
-      const [from, share] = [this.effort, Math.max(0, 1 - this.effort) / (rounds - round) / field.length];
-      field = field.map((candidate, index) => this.climb(candidate, from + share * (index + 1)));
-      field.sort((a, b) => a.faults - b.faults || a.score.breach - b.score.breach || a.score.cost - b.score.cost);
-      field.length = Math.ceil(field.length / 2);
-    }
-    return field[0] ? this.keepWhatCanStay(field[0]).choice : new Map();
+    const families = startsOf(this.knobs);
+    const heats = 0.6;
+    const leaders = families.flatMap((starts, index) => {
+      const until = (heats * (index + 1)) / families.length;
+      const leader = this.bestOf(starts, until);
+      return leader ? [this.climb(leader, Math.min(until, this.effort + heats / 6))] : [];
+    });
+    // The object as it is competes too, so that a recommendation is never a step back.
+    const [winner] = [...leaders, this.bestOf([new Map()], Infinity)].filter((candidate) => candidate !== undefined).sort(byRank);
+    return winner ? this.keepWhatCanStay(this.climb(winner, 1)).choice : new Map();
   }
 
   /** From 0 to 1 when it is spent. */
@@ -67,33 +67,13 @@ export class Search {
     return Math.max(work / workLimit / Math.min(days, Math.sqrt(days)), this.trials / mostTrials);
   }
 
-  private valuesOf(name: KnobName): readonly unknown[] {
-    return this.knobs.find((knob) => knob.name === name)?.values ?? [];
-  }
-
-  private starts(): Choice[] {
-    const [counts, top] = [this.valuesOf('minReplicaCount'), this.valuesOf('maxReplicaCount').at(-1)];
-    const middle = counts[counts.length >> 1];
-    const eager = withValues(new Map(this.knobs.map(({ name, values }) => [name, values[0]])), {
-      maxReplicaCount: top,
-      'scaleUp.policies': this.valuesOf('scaleUp.policies').at(-1),
-      'scaleDown.policies': undefined,
-      'scaleDown.stabilizationWindowSeconds': 600,
-    });
-    const even = { ensureEvenDistributionOfPartitions: 'true' };
-    const halving = (seconds: number): Partial<Record<KnobName, unknown>> => ({
-      'scaleDown.policies': this.valuesOf('scaleDown.policies').find((value) => dig(value, 0, 'value') === 50 && dig(value, 0, 'periodSeconds') === seconds),
-      'scaleDown.stabilizationWindowSeconds': seconds,
-    });
-    return [
-      { minReplicaCount: top, idleReplicaCount: 0 },
-      { minReplicaCount: top },
-      { minReplicaCount: middle },
-      { minReplicaCount: middle, idleReplicaCount: 0, ...even },
-      { minReplicaCount: middle, ...even },
-      { minReplicaCount: 1, ...even, ...halving(600) },
-      { minReplicaCount: 1, ...even, ...halving(60), 'scaleDown.tolerance': this.valuesOf('scaleDown.tolerance').at(-2) },
-    ].map((values) => withValues(eager, values));
+  private bestOf(choices: readonly Choice[], untilEffort: number): Candidate | undefined {
+    let best: Candidate | undefined;
+    for (const choice of choices) {
+      if (best && this.effort >= untilEffort) break;
+      best = this.better(choice, best) ?? best;
+    }
+    return best;
   }
 
   private better(choice: Choice, than: Candidate | undefined): Candidate | undefined {

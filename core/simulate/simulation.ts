@@ -18,6 +18,8 @@ export interface World {
   readonly commitAge: number;
   /** Kubernetes honours `tolerance` in an HPA's behavior, as it does by default from 1.35. */
   readonly hpaTolerance: boolean;
+  /** The replicas that the day before ended with. */
+  readonly carriedReplicas?: number;
 }
 
 export interface Outcome {
@@ -31,6 +33,7 @@ export interface Outcome {
   /** The time for which some message had waited longer than drain-time. */
   lateSeconds: number;
   peakReplicas: number;
+  finalReplicas: number;
 }
 
 export const alarmMergeSeconds = 300;
@@ -70,7 +73,7 @@ function viewOf(settings: TriggerSettings, world: World, queues: readonly TopicQ
 }
 
 /** The traffic is a slice of a longer life, so the group starts with no lag and with replicas enough for the first sample. */
-function startingReplicas(scaling: ScalingSpec, world: World): number {
+export function startingReplicas(scaling: ScalingSpec, world: World): number {
   const rate = world.topics.reduce((sum, { traffic, shares }) => sum + (traffic.rates[0] ?? 0) * shares.reduce((a, b) => a + b, 0), 0);
   if (refusesBounds(scaling)) return Math.max(scaling.min, 1);
   if (rate === 0) return scaling.idle ?? scaling.min;
@@ -96,8 +99,9 @@ export class Simulation implements ScaleTarget {
   private lastLate = -Infinity;
 
   constructor(scaling: ScalingSpec, private readonly world: World) {
-    const replicas = startingReplicas(scaling, world);
-    this.outcome = { replicaHours: 0, rebalances: 0, wakeUps: 0, maxDelaySeconds: 0, alarms: 0, lateSeconds: 0, peakReplicas: replicas };
+    const replicas = Math.max(startingReplicas(scaling, world), world.carriedReplicas ?? 0);
+    const nothingYet = { replicaHours: 0, rebalances: 0, wakeUps: 0, maxDelaySeconds: 0, alarms: 0, lateSeconds: 0 };
+    this.outcome = { ...nothingYet, peakReplicas: replicas, finalReplicas: replicas };
     this.group = new ConsumerGroup(world.topics, world.consumer, replicas);
     this.views = scaling.triggers.map(({ settings }) => viewOf(settings, world, this.group.queues));
     this.end = lengthOf(world);
@@ -127,6 +131,7 @@ export class Simulation implements ScaleTarget {
     outcome.rebalances++;
     if (this.replicas === 0) outcome.wakeUps++;
     outcome.peakReplicas = Math.max(outcome.peakReplicas, replicas);
+    outcome.finalReplicas = replicas;
     this.group.scale(replicas);
   }
 

@@ -24,12 +24,14 @@ export interface Overrides {
   readonly hpaSyncPeriod?: number;
   readonly hpaPhase?: number;
   readonly hpaTolerance?: boolean;
+  /** Not a flag: the cluster's minor version, where one was asked. */
+  readonly kubernetesMinor?: number;
 }
 
 export interface Assumption {
   readonly name: string;
   readonly value: string;
-  readonly source: 'flag' | 'annotation' | 'measured' | 'Kafka' | 'KafkaTopic' | 'traffic' | 'default' | 'model';
+  readonly source: 'flag' | 'annotation' | 'measured' | 'Kafka' | 'KafkaTopic' | 'cluster' | 'traffic' | 'default' | 'model';
 }
 
 export const mostPartitions = 2000;
@@ -157,7 +159,8 @@ export function worldOf(subject: Subject, traffic: readonly Traffic[], flags: Ov
   const hpaSyncPeriod = inputs.choose('hpa-sync-period', formatSeconds, flags.hpaSyncPeriod, defaultSyncSeconds);
   const hpaPhase = inputs.choose('hpa-phase', (time) => `the HPA reads ${time ? formatSeconds(time) : 'just'} after KEDA's poll`, flags.hpaPhase, 0);
   const honours = (does: boolean): string => `Kubernetes ${does ? 'honours' : 'ignores'} an HPA's own tolerance, as ${does ? 'from' : 'before'} 1.35`;
-  const hpaTolerance = inputs.choose('hpa-tolerance', honours, flags.hpaTolerance, true);
+  const recent = flags.kubernetesMinor === undefined ? undefined : flags.kubernetesMinor >= 35;
+  const hpaTolerance = inputs.choose('hpa-tolerance', honours, flags.hpaTolerance, true, recent, 'cluster');
   inputs.note('traffic', describeTraffic(traffic, names.length), 'traffic');
   inputs.note('start', refusesBounds(subject.scaling) ? 'KEDA refuses these replica bounds, so it never scales' : 'no lag, and replicas enough for the first sample', 'model');
   inputs.note('health', 'every partition has a commit; no read fails, no pod crashes or waits for a node', 'model');

@@ -87,9 +87,9 @@ function readTable(text: string, separator: string): { header: readonly string[]
   const sample = all[start];
   if (!sample) throw new TrafficError('no row holds a time and a number, like 2026-03-02T14:30:00Z,125.5.');
   const header = all.slice(0, start).findLast(({ cells }) => !cells.some(looksLikeTime) && cells.filter(Boolean).length > 1);
-  const body = header ? all.slice(all.indexOf(header) + 1) : all.slice(start);
-  // Files joined end to end repeat their header.
-  const rows = body.filter(({ cells }) => cells.join() !== header?.cells.join());
+  const body = all.slice(all.findIndex((row) => row === sample || (row.line > (header?.line ?? Infinity) && row.cells.some(looksLikeTime))));
+  // Files joined end to end repeat their header, and spreadsheets end in a sum.
+  const rows = body.filter(({ cells }) => cells.join() !== header?.cells.join() && !/^(total|sum|average)$/i.test(cells[0] ?? ''));
   const width = (header ?? sample).cells.length;
   const wide = rows.find(({ cells }) => cells.slice(width).some(Boolean));
   if (wide) {

@@ -50,8 +50,7 @@ export function addSimulationFlags(command: Command): Command {
     .option('--skew <factor>', 'one partition gets this many times an even share (default: as Kafka holds them, else 1)', numberFrom(1, 1_000_000))
     .option('--hpa-sync-period <duration>', "the cluster's HPA period (default: 15s)", atLeastASecond)
     .option('--hpa-phase <duration>', "how long after KEDA's poll the HPA reads (default: 0, the bad phase)", secondsOrZero)
-    .option('--no-hpa-tolerance', "for Kubernetes before 1.35, which ignores `tolerance` in an HPA's behavior");
-  // Commander makes a negated flag true when it is absent, which would pass for the user's word.
-  command.setOptionValue('hpaTolerance', undefined);
+    .option('--hpa-tolerance', "Kubernetes honours `tolerance` in an HPA's behavior (default: unless the cluster is before 1.35)")
+    .option('--no-hpa-tolerance', 'it does not');
   return addScopeFlags(command);
 }

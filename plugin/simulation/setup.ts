@@ -45,6 +45,13 @@ function onlyInput({ inputs, problems }: Scope): Input {
   throw new UserError(`One object is simulated at a time. Choose among ${listOf(names)}.`);
 }
 
+/** Unset when there is no cluster or it will not say; the assumption is then printed as a default. */
+async function kubernetesMinor({ cluster }: Scope): Promise<number | undefined> {
+  const version = await cluster?.client.transport.json<{ minor?: string }>({ path: '/version' }).catch(() => undefined);
+  // Managed clusters write "34+".
+  return Number.parseInt(version?.minor ?? '') || undefined;
+}
+
 /** Reads the object, its facts and the traffic, and simulates the object as it is. Connections are closed when it returns. */
 export async function setUp(name: string | undefined, flags: SimulationFlags): Promise<Setup> {
   if (name === undefined && !fromFiles(flags)) throw new UserError('Name a ScaledObject, or give its file with -f.');
@@ -58,7 +65,7 @@ export async function setUp(name: string | undefined, flags: SimulationFlags): P
     if (refusals.length > 0) throw new UserError(`Cannot simulate ${quote(subject.name)}. ${refusals.join(' ')}`);
 
     const traffic = readTraffic(flags.traffic, topicNames(subject), flags);
-    const { world, assumptions } = worldOf(subject, traffic, flags);
+    const { world, assumptions } = worldOf(subject, traffic, { ...flags, kubernetesMinor: await kubernetesMinor(scope) });
     const report = {
       object: { kind: subject.object.kind, namespace: subject.namespace, name: subject.name },
       startMs: traffic[0]?.startMs,

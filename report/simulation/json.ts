@@ -35,6 +35,7 @@ export function simulationJson(report: SimulationReport): string {
       after: figures(outcome),
       changes: recommended.changes.map(({ path, from = null, to = null, reason }) => ({ path: formatPath(path), from, to, reason })),
       variedDays: recommended.otherDays,
+      repeated: figures(recommended.repeated),
       shortfall: recommended.shortfall,
       withoutTolerance: recommended.withoutTolerance && figures(recommended.withoutTolerance),
       unsatisfiedRules: recommended.faults,

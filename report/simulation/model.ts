@@ -35,7 +35,7 @@ export function axisNumber(value: number): string {
 }
 
 function span(seconds: number): string {
-  if (seconds < 120) return formatSeconds(Math.round(seconds));
+  if (seconds < 600) return formatSeconds(Math.round(seconds));
   return seconds < 7200 ? `${Math.round(seconds / 60)} min` : `${Number((seconds / 3600).toFixed(1))} h`;
 }
 
@@ -105,7 +105,7 @@ export function verdictOf(report: SimulationReport): string {
 /** What a reader should know before applying a recommendation. */
 export function notesOf({ recommended }: SimulationReport): string[] {
   if (!recommended) return [];
-  const { otherDays, shortfall, withoutTolerance, faults } = recommended;
+  const { otherDays, shortfall, repeated, withoutTolerance, faults, outcome } = recommended;
   const busier = `${Math.round(otherDays.margin * 100)}% busier`;
   const notes = [`It holds on ${otherDays.held} of ${otherDays.tried} varied days: up to ${busier}, with spikes moved and timers in their bad phases.`];
   if (shortfall) {
@@ -113,10 +113,14 @@ export function notesOf({ recommended }: SimulationReport): string[] {
     const speed = [`a processing time of ${formatSeconds(shortfall.processingTimeSeconds)}`, `a concurrency of ${shortfall.concurrency}`];
     notes.push(`A replica on every partition is not enough on a day ${busier}. That takes ${listOf([...partitions, ...speed], 'or')}.`);
   }
+  if (repeated.replicaHours > 1.02 * outcome.replicaHours) {
+    const hours = repeated.replicaHours.toFixed(1);
+    notes.push(`It ends with ${plural(outcome.finalReplicas, 'replica')}. Starting from those, the same traffic takes ${hours} replica-hours.`);
+  }
   if (withoutTolerance) {
     const { alarms, replicaHours, rebalances } = withoutTolerance;
     const result = `${plural(alarms, 'alarm')}, ${replicaHours.toFixed(1)} replica-hours and ${plural(rebalances, 'rebalance')}`;
-    notes.push(`tolerance needs Kubernetes 1.35. An older one drops it, which gives ${result}; there, run this with --no-hpa-tolerance.`);
+    notes.push(`The tolerance needs Kubernetes 1.35. An older one drops it, which gives ${result}; there, run this with --no-hpa-tolerance.`);
   }
   if (faults.length > 0) notes.push(`No setting tried satisfies ${listOf(faults.map((rule) => `[${rule}]`))}; \`check\` says why.`);
   return notes;

@@ -1,17 +1,13 @@
-import { existsSync, writeFileSync } from 'node:fs';
-import { delimiter, join } from 'node:path';
+import { writeFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { marked } from 'marked';
-import { chromium } from 'playwright-core';
 import t from 'tap';
 import { render } from '../../report/render.ts';
+import { startBrowser } from '../lab/browser.ts';
 import { fleet, kafkaWith, manifest, reportOn } from './sample.ts';
 
-const executablePath = ['chromium', 'chromium-browser', 'google-chrome']
-  .flatMap((name) => process.env.PATH.split(delimiter).map((folder) => join(folder, name)))
-  .find(existsSync);
-if (!executablePath) throw new Error('These tests need chromium on the PATH.');
-const browser = await chromium.launch({ executablePath });
+const browser = await startBrowser();
 t.teardown(() => browser.close());
 
 /** Opens the report from a file, and fails the test if the page errs or asks for anything else. */
