@@ -3,14 +3,14 @@ import { startKafka } from '../test/lab/kafka.ts';
 import { startKubernetes } from '../test/lab/kubernetes.ts';
 import { startWebhook } from '../test/lab/webhook.ts';
 import { figure, median, printTable, verdict } from './harness.ts';
-import { Fleet, fleetBroker, fleetNamespaces, workloadOf, writeScratch } from './support/fleet.ts';
+import { Fleet, fleetBroker, fleetNamespaces, workloadOf } from './support/fleet.ts';
 import { startEmptyWebhook } from './support/peers.ts';
 import { store } from './support/store.ts';
 
 const rounds = 5;
 const fleet = new Fleet(40);
 const objects = fleet.objects(1000, true);
-const file = writeScratch('objects.yaml', objects.map((object) => `---\n${JSON.stringify(object)}\n`).join(''));
+const file = fleet.writeStream(objects.length, true);
 
 const [kafka, kubernetes] = await Promise.all([startKafka(), startKubernetes()]);
 await kubernetes.createNamespaces(...fleetNamespaces);

@@ -8,6 +8,7 @@ const benchmarks = [
   'live',
   'audit-loop',
   'check',
+  'growth',
   'simulate',
 ];
 /** Run only when named. */

@@ -77,6 +77,11 @@ export class Fleet {
     return folder;
   }
 
+  /** A new YAML file with one document an object. */
+  writeStream(count: number, sound = false): string {
+    return writeScratch('objects.yaml', this.objects(count, sound).map((object) => `---\n${stringify(object)}`).join(''));
+  }
+
   /** A new file with every topic's and group's offsets. */
   writeSnapshot(): string {
     const entries = Object.entries(this.topics);
