@@ -5,7 +5,6 @@ import { noCommit, unknownFacts, type GroupFacts, type KafkaFacts, type KafkaQue
 export interface SnapshotGroup {
   state?: string;
   members?: number;
-  hosts?: number;
   assignor?: string;
   offsets?: Record<string, readonly number[]>;
 }

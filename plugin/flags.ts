@@ -53,6 +53,11 @@ function addresses(value: string, earlier?: readonly string[]): string[] {
   return all;
 }
 
+function namespaceName(value: string): string {
+  if (!/^[a-z0-9-]{1,63}$/.test(value)) throw new InvalidArgumentError("A namespace's name has only lower-case letters, digits and hyphens.");
+  return value;
+}
+
 function kedaVersion(value: string): string {
   if (Number.isNaN(versionRank(value))) throw new InvalidArgumentError('Write it as in 2.19.');
   return value;
@@ -98,7 +103,7 @@ export function addScopeFlags(command: Command): Command {
     .option('-k, --kustomize <dir>', 'a kustomization to render')
     .option('--exclude <glob>', 'leave these paths out (repeatable)', repeated)
     .option('--allow-empty', 'pass when the files hold no Kubernetes object at all')
-    .option('-n, --namespace <name>', 'the namespace of stored objects, or of manifests that name none')
+    .option('-n, --namespace <name>', 'the namespace of stored objects, or of manifests that name none', namespaceName)
     .addOption(stored('-A, --all-namespaces', 'stored objects of every namespace'))
     .addOption(stored('-l, --selector <labels>', 'stored objects with these labels'))
     .optionsGroup('Facts:')

@@ -27,8 +27,8 @@ async function similarTopics({ trigger: { request, facts }, subject }: Answered,
 
 function recordGroup(group: GroupFacts | undefined, isPublic: (name: string) => boolean): SnapshotGroup {
   if (!group) return { members: 0, offsets: {} };
-  const { state, members, hosts, assignor, offsets } = group;
-  return { state, members, hosts, assignor, offsets: Object.fromEntries(inOrder(offsets).filter(([topic]) => isPublic(topic))) };
+  const { state, members, assignor, offsets } = group;
+  return { state, members, assignor, offsets: Object.fromEntries(inOrder(offsets).filter(([topic]) => isPublic(topic))) };
 }
 
 async function recordCluster({ bootstrapServers }: NamedKafka, all: readonly Answered[], kafka: KafkaSource): Promise<SnapshotCluster> {

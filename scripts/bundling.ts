@@ -7,6 +7,8 @@ export const bundleOptions = {
   platform: 'node',
   target: 'node20',
   mainFields: ['module', 'main'],
+  // node-fetch's URL parser, with its large tables, does what Node's own does.
+  alias: { 'whatwg-url': 'node:url' },
   metafile: true,
   logLevel: 'warning',
 } satisfies BuildOptions;

@@ -3,7 +3,7 @@ import { count, fields, flag, listOf, mapOf, name, oneOf, text } from './build.t
 
 const offsets = (least: number): SchemaObject => listOf({ type: 'integer', minimum: least });
 const topic = fields({ partitions: count(1, 100_000), startOffsets: offsets(0), endOffsets: offsets(0) }, 'partitions');
-const group = fields({ state: text, members: count(0), hosts: count(0), assignor: text, offsets: mapOf(offsets(-1)) });
+const group = fields({ state: text, members: count(0), assignor: text, offsets: mapOf(offsets(-1)) });
 
 const cluster = fields(
   { name, bootstrapServers: listOf(name, 1), partial: flag, allTopics: flag, missingTopics: listOf(text), topics: mapOf(topic), groups: mapOf(group) },

@@ -1,6 +1,6 @@
 import { clustersNamed } from '../../core/address.ts';
-import { unknown, type Fact, type Unknown } from '../../core/fact.ts';
-import { unknownFacts, type KafkaFacts, type KafkaRequest, type KafkaTarget, type TopicFacts } from '../../core/kafka.ts';
+import type { Unknown } from '../../core/fact.ts';
+import { mapFailures, unknownFacts, type KafkaFacts, type KafkaRequest, type KafkaTarget } from '../../core/kafka.ts';
 import { defaultKedaNamespace } from '../../core/policy/lookup.ts';
 import type { Policy } from '../../core/policy/policy.ts';
 import type { ResolvedObject } from '../../core/resolve/object.ts';
@@ -19,26 +19,6 @@ import { Dialer } from './dialer.ts';
 import { routeTrigger, unreadCredentials, type Permissions } from './routing.ts';
 
 const day = 86_400_000;
-
-function mapFailures(facts: KafkaFacts, change: (failure: Unknown) => Unknown): KafkaFacts {
-  const ofTopic = (topic: Fact<TopicFacts>): Fact<TopicFacts> => {
-    if (topic.state === 'unknown') return change(topic);
-    const failure = topic.state === 'known' && topic.value.offsetsUnknown;
-    return failure ? { state: 'known', value: { ...topic.value, offsetsUnknown: change(failure) } } : topic;
-  };
-  return {
-    ...facts,
-    topics: new Map([...facts.topics].map(([name, topic]) => [name, ofTopic(topic)])),
-    group: facts.group.state === 'unknown' ? change(facts.group) : facts.group,
-    undiscovered: facts.undiscovered && change(facts.undiscovered),
-  };
-}
-
-function withoutAddress(failure: Unknown): Unknown {
-  if (!failure.access) return failure;
-  const remedy = failure.access.stage === 'not listed' ? ' To allow it, name its host with --allow-host.' : '';
-  return unknown(`The Kafka whose address is in a Secret could not be read.${remedy}`, { ...failure.access, remedy: `Check ${failure.access.field}.` });
-}
 
 /** Live Kafka facts, from wherever the user's flags, the policies and the user's answers allow. */
 export class LiveKafka {
@@ -69,11 +49,11 @@ export class LiveKafka {
   /** From a read that began at or after `notBefore`, a time of `performance.now()`. */
   async read(request: KafkaRequest, about: ResolvedObject, notBefore: number): Promise<KafkaFacts> {
     const target = await this.route(request, about);
-    let facts = 'state' in target ? unknownFacts(request, target) : await this.pool.read(target, { ...request, suggest: true }, { notBefore });
-    if (request.credentials.state !== 'known' && !('state' in target) && !target.credentials.tls && !target.credentials.sasl) {
-      facts = mapFailures(facts, (failure) => (['TLS', 'SASL'].includes(failure.access?.stage ?? '') ? unreadCredentials(request) : failure));
-    }
-    return request.secretAddress ? mapFailures(facts, withoutAddress) : facts;
+    if ('state' in target) return unknownFacts(request, target);
+    const facts = await this.pool.read(target, { ...request, suggest: true }, { notBefore });
+    if (request.credentials.state === 'known' || target.credentials.tls || target.credentials.sasl) return facts;
+    // It was tried without the trigger's credentials, so a listener that wants some is no fault of the trigger.
+    return mapFailures(facts, (failure) => (['TLS', 'SASL'].includes(failure.access?.stage ?? '') ? unreadCredentials(request) : failure));
   }
 
   /** The Kafka of --bootstrap-server, for questions that no trigger asks. Its credentials are those of the user's policy. */

@@ -31,7 +31,7 @@ async function works(t, PATH) {
 
 async function install(specifier) {
   const prefix = scratchDirectory('prefix');
-  await runOrThrow('npm', ['install', '--global', '--prefix', prefix, '--prefer-offline', '--no-audit', '--loglevel=error', specifier], { cwd, env: bareEnv });
+  await runOrThrow('npm', ['install', '--global', '--prefix', prefix, '--prefer-offline', '--no-audit', specifier], { cwd, env: bareEnv });
   return { prefix, PATH: `${join(prefix, 'bin')}:${dirname(process.execPath)}` };
 }
 

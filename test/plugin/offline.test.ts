@@ -53,6 +53,7 @@ t.test('bad usage is told in words, with no stack', async (t) => {
     [['check', '-f', 'so.yaml', '--policy', 'policy.yaml'], /policy\.yaml:2/],
     [['check', '-f', 'so.yaml', '--baseline', 'so.yaml'], /must be a report/],
     [['check', '-f', 'so.yaml', '--interactive'], /needs a terminal/],
+    [['check', '-n', ''], /namespace's name/],
     [['fix', '-f', '-'], /cannot write to standard input/],
     [['explain', 'topic-mising'], /Did you mean the rule topic-missing/],
   ];
