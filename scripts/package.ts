@@ -24,10 +24,14 @@ function nodeLicence(): string {
   return found;
 }
 
+/** Some libraries try to load an optional package, at which the executable's own `require` would print a warning. */
+const onlyBuiltIns = `'use strict';
+require = ((load) => (id) => { if (load('node:module').isBuiltin(id)) return load(id); throw new Error('Not bundled: ' + id); })(require);`;
+
 async function buildExecutable(program: string, scratch: string): Promise<string> {
   const [main, config, blob] = [join(scratch, 'main.cjs'), join(scratch, 'sea.json'), join(scratch, 'sea.blob')];
   // Node's single executables hold one CommonJS script. The code cache spares each run from compiling all of it, and rules out import().
-  const { metafile } = await build({ ...bundleOptions, entryPoints: ['plugin/main.ts'], outfile: main, format: 'cjs', supported: { 'dynamic-import': false } });
+  const { metafile } = await build({ ...bundleOptions, entryPoints: ['plugin/main.ts'], outfile: main, format: 'cjs', banner: { js: onlyBuiltIns }, supported: { 'dynamic-import': false } });
   writeFileSync(config, JSON.stringify({ main, output: blob, disableExperimentalSEAWarning: true, useCodeCache: true }));
   run(process.execPath, '--experimental-sea-config', config);
   copyFileSync(process.execPath, program);

@@ -4,6 +4,8 @@ import { createServer } from 'node:http';
 import { join } from 'node:path';
 import t from 'tap';
 import { parse } from 'yaml';
+import { connectLikeKubectl } from '../../facts/cluster/kubeconfig.ts';
+import { ClusterHosts } from '../../facts/cluster/tunnel-targets.ts';
 import { scaledObject, slo } from '../core/support.ts';
 import { newAuthority } from '../lab/authority.ts';
 import { chartDirectory } from '../lab/chart.ts';
@@ -132,6 +134,21 @@ t.test('files are checked live with no cluster, and still checked when the clust
   t.match(away, { code: 2, stderr: /API server at .* could not be read/, report: { summary: { errors: 1 } } });
 });
 
+t.test("the user's policy says where to dial and as whom, and KEDA's version comes from the cluster", async (t) => {
+  const credentials = { sasl: 'scram_sha512', username: kafkaUsers.reader.username, passwordFile: 'password' };
+  const clusters = [{ bootstrapServers: [stranger.address], connect: [kafka.address('sasl')], credentials }];
+  // KEDA 2.19 refuses sasl in both places, and 2.20 does not.
+  const objects = [...consumer('scratch', 'x', using('both', { bootstrapServers: stranger.address, sasl: 'plaintext' })), ...login('scratch', 'both', { sasl: 'plaintext', username: 'a', password: 'b' })];
+  const cwd = folderWith({ 'policy.yaml': { kedaNamespace: 'scratch', clusters }, password: kafkaUsers.reader.password, 'so.yaml': objects, 'kustomization.yaml': { resources: ['so.yaml'] } });
+  const [, operator] = consumer('scratch', 'operator');
+  operator.spec.template.spec.containers = [{ name: 'keda-operator', image: 'keda:2.19.0' }];
+  await kubernetes.apply(operator);
+  const found = async (...args) => (await check(['-k', '.', '--live', '--policy', 'policy.yaml', ...args], { cwd })).report.objects[0];
+  const detected = await found();
+  t.match([detected.triggers[0].partitions, verdicts(detected)[0]], [24, 'error trigger-invalid']);
+  t.notMatch(verdicts(await found('--keda-version', '2.20')).join(), 'trigger-invalid');
+});
+
 t.test('a host that nobody named is not dialled', async (t) => {
   const file = fileOf(...consumer('scratch', 'far', { metadata: { bootstrapServers: stranger.address } }));
   const refused = await check(['-f', file, '--live']);
@@ -216,6 +233,12 @@ t.test('Kafka inside the cluster is reached through a port-forward, with no flag
   t.match(await at('broker-0.brokers.kafka:9092'), { code: 2, stdout: /outside the cluster and was not dialled/ });
   t.equal(stageOf(await at('broker-0.brokers.kafka:9092', ...allowKafka)), 'read');
   t.match(await at('brokers.kafka.svc.cluster.local:9999'), { code: 2, stdout: /Pod broker-0 refused port 9999/ });
+  const client = connectLikeKubectl({ kubeconfig: kubernetes.kubeconfig });
+  t.teardown(() => client.close());
+  for (const advertised of ['10.244.0.7', '10-244-0-7.kafka.pod.cluster.local', 'broker-0.brokers']) {
+    const found = await new ClusterHosts(client).find(advertised, 'kafka');
+    t.same(await found.pods(9094), [{ namespace: 'kafka', pod: 'broker-0', port: 9094 }], advertised);
+  }
   t.match(await at('bootstrap.kafka:9092'), { code: 2, stdout: /Service kafka\/bootstrap has no port 9092/ });
 });
 

@@ -241,6 +241,17 @@ t.test('check --interactive, in a terminal', async (t) => {
   t.notMatch(second.raw(), '\x1b[31m', 'NO_COLOR');
 });
 
+t.test('long work shows progress, on a terminal only', async (t) => {
+  const silent = await startStandIn();
+  t.teardown(silent.close);
+  const cwd = folderWith({ 'so.yaml': scaledObject() });
+  const args = ['check', '-f', 'so.yaml', '--bootstrap-server', silent.address, '--kafka-timeout', '1s'];
+  const terminal = inTerminal(t, args, { cwd });
+  t.match(await offline(args, { cwd }), { code: 2, stdout: /gave no answer/, stderr: /^$/ });
+  await terminal.see('Checking 1 object against Kafka');
+  t.equal(await terminal.exitCode(), 2);
+});
+
 t.test('check --watch follows a file', async (t) => {
   const cwd = folderWith({ 'so.yaml': slow });
   const watcher = follow(t, process.execPath, [built, 'check', '-f', 'so.yaml', '--interval', '1h'], { cwd });
