@@ -2,7 +2,7 @@ import type { ScalingSpec } from '../keda/scale-loop.ts';
 import { lengthOf, partitionsOf, simulate, Simulation, startingReplicas, usableReplicas, type Outcome, type World } from './simulation.ts';
 
 /** A rebalance must save this many replica-minutes to be worth its pause and its risk of duplicates. */
-const rebalanceReplicaMinutes = 3;
+const rebalanceReplicaMinutes = 1.5;
 
 /** Lower is better, and `breach` counts before `cost`. */
 export interface Score {

@@ -23,6 +23,7 @@ export function startsOf(knobs: readonly Knob[]): Choice[][] {
   const even = { ensureEvenDistributionOfPartitions: 'true' };
   const waysDown: Values[] = [
     { ...even, ...halving(60), 'scaleDown.tolerance': valuesOf('scaleDown.tolerance').find((value) => value === '0.85') },
+    { ...even, ...halving(60), 'scaleDown.tolerance': valuesOf('scaleDown.tolerance').find((value) => value === '0.7') },
     even,
     { ...even, ...halving(600) },
     { 'scaleDown.stabilizationWindowSeconds': 300 },
