@@ -2,15 +2,7 @@ import { spawnSync } from 'node:child_process';
 import { cpus, totalmem } from 'node:os';
 
 /** Each is a script in this folder, and runs in a process of its own. */
-const benchmarks = [
-  'admission',
-  'apply',
-  'live',
-  'audit-loop',
-  'check',
-  'growth',
-  'simulate',
-];
+const benchmarks = ['admission', 'apply', 'live', 'audit-loop', 'check', 'growth', 'monitor', 'simulate'];
 /** Run only when named. */
 const long = ['soak'];
 

@@ -23,7 +23,6 @@ export interface Flags extends FilterLists {
   readonly alertAfter: number;
   readonly maxLagAge?: number;
   readonly summaryTopic?: string;
-  readonly replicaGroup?: string;
   readonly sessionTimeout: number;
   readonly checkpointTopic?: string;
   readonly checkpointCluster?: string;

@@ -1,7 +1,6 @@
 import colours from 'picocolors';
 import { formatRate } from '../core/observe/measured.ts';
 import { rounded, type GroupDigest, type Status, type TopicDigest } from '../core/observe/report.ts';
-import { markerLag } from '../core/observe/status.ts';
 import { terminalText } from './terminal.ts';
 
 /** One group on one topic. What is not known is left out. */
@@ -20,14 +19,11 @@ export interface LagRow extends Pick<TopicDigest, 'topic' | 'status' | 'lag' | '
 const noise = 0.05;
 
 export function lagRow(cluster: string, { group, members }: GroupDigest, digest: TopicDigest): LagRow {
-  const { topic, status, partitionCount, lag, lagSeconds, produceRate, consumeRate, commitIntervalSeconds } = digest;
+  const { topic, status, keepsUp, lag, lagSeconds, produceRate, consumeRate, commitIntervalSeconds } = digest;
   const row = { cluster, group, topic, status, members, lag, lagSeconds, produceRate, consumeRate, commitIntervalSeconds };
-  if (lag === undefined || produceRate === undefined || consumeRate === undefined) return { ...row, drainSeconds: lag === 0 ? 0 : undefined };
+  if (keepsUp) return { ...row, trend: 'steady', drainSeconds: 0 };
+  if (lag === undefined || produceRate === undefined || consumeRate === undefined) return row;
   const gain = consumeRate - produceRate;
-  // Up to one commit's worth of messages is done, and only not yet committed.
-  const uncommitted = consumeRate > 0 ? produceRate * (commitIntervalSeconds ?? 0) : 0;
-  const caughtUp = lag === 0 || (status === 'OK' && lag <= uncommitted + markerLag * (digest.flagged.marker?.length ?? 0) + (consumeRate > 0 ? partitionCount : 0));
-  if (caughtUp) return { ...row, trend: 'steady', drainSeconds: 0 };
   const trend = Math.abs(gain) <= noise * produceRate ? 'steady' : gain > 0 ? 'falling' : 'rising';
   return { ...row, trend, drainSeconds: trend === 'falling' ? rounded(lag / gain) : undefined };
 }

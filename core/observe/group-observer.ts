@@ -15,7 +15,7 @@ export interface Moment {
   readonly history: (topic: string) => TopicHistory | undefined;
 }
 
-function reportTopic(topic: string, partitions: PartitionReport[], history: TopicHistory | undefined): TopicReport {
+function reportTopic(topic: string, partitions: PartitionReport[], keepsUp: boolean, history: TopicHistory | undefined): TopicReport {
   const flagged: Partial<Record<Status | 'marker', number[]>> = {};
   let status: Status = 'OK';
   for (const row of partitions.sort((a, b) => a.partition - b.partition)) {
@@ -33,6 +33,7 @@ function reportTopic(topic: string, partitions: PartitionReport[], history: Topi
     produceRate: total(partitions, (row) => row.produceRate),
     consumeRate: total(partitions, (row) => row.consumeRate),
     commitIntervalSeconds: extreme(Math.min, partitions, (row) => row.commitIntervalSeconds),
+    keepsUp,
     flagged,
     quiet: history?.quiet,
     partitions,
@@ -104,15 +105,17 @@ export class GroupObserver {
     for (const [topic, windows] of this.topics) {
       const [topicHistory, owners] = [history(topic), this.owners?.get(topic)];
       const rows: PartitionReport[] = [];
+      let keepsUp = true;
       for (const [partition, window] of windows) {
         if (window.commits.size === 0) continue;
         const row = window.report(partition, owners?.get(partition), topicHistory, circumstances);
         rows.push(row);
+        keepsUp &&= window.keepsUp(now);
         // Where owners are unknown, any partition may be some member's only one.
         const member = this.owners ? row.owner?.memberId : busy.size;
         if (member !== undefined && !busy.get(member)) busy.set(member, window.backlogged && (row.status === 'OK' || row.status === 'WARN'));
       }
-      if (rows.length > 0) topics.push(reportTopic(topic, rows, topicHistory));
+      if (rows.length > 0) topics.push(reportTopic(topic, rows, keepsUp, topicHistory));
     }
     const steady = seen && now - Math.max(this.membersSince, this.since ?? now) >= pace.intervalMs * pace.window;
     return {

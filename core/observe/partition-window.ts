@@ -65,7 +65,7 @@ export class PartitionWindow {
     if (count === 0) return;
     const moved = commits.size === 0 || lastOffset !== commits.offset(-1);
     // Many clients commit only what is new, and their wait for a message says nothing of their commit interval.
-    const waited = moved && this.caughtUpAt >= commits.seenAt(-1);
+    const waited = moved && this.caughtUpAt > commits.seenAt(-1);
     const pause = count > 1 ? (lastAt - firstAt) / (count - 1) : waited ? NaN : lastAt - this.previousCommitAt;
     if (firstOffset > lastOffset) commits.push(firstOffset, firstAt, now, Math.max(0, this.end - firstOffset), NaN);
     // The first offset seen was committed at some unknown time before.
@@ -78,6 +78,11 @@ export class PartitionWindow {
   /** It had messages waiting at every commit of the window. */
   get backlogged(): boolean {
     return this.commits.size > 2 && alwaysLagged(this.commits);
+  }
+
+  /** Its lag is only what came since its last commit, and the next is not overdue. */
+  keepsUp(now: number): boolean {
+    return this.caughtUpAt === now || (this.commits.lag(-1) <= markerLag && !this.isOverdue(now));
   }
 
   report(partition: number, owner: Owner | undefined, history: TopicHistory | undefined, circumstances: Circumstances): PartitionReport {
@@ -135,11 +140,19 @@ export class PartitionWindow {
     return Number.isNaN(this.headArrival) ? undefined : this.headArrival;
   }
 
+  private seenAt(index: number): number {
+    return Math.max(this.commits.seenAt(index), this.since);
+  }
+
+  private isOverdue(now: number): boolean {
+    const { size } = this.commits;
+    return size < 2 || !(now - this.seenAt(-1) <= (2 * (this.seenAt(-1) - this.seenAt(0))) / (size - 1));
+  }
+
   /** From commit to commit while they keep coming, so that a long commit interval does not make it swing. */
   private consumeRate(now: number, windowMs: number): number | undefined {
-    const { commits, since } = this;
-    const [first, last] = [Math.max(commits.seenAt(0), since), Math.max(commits.seenAt(-1), since)];
-    const overdue = commits.size < 2 || now - last > (2 * (last - first)) / (commits.size - 1);
+    const { commits } = this;
+    const [first, last, overdue] = [this.seenAt(0), this.seenAt(-1), this.isOverdue(now)];
     if (overdue && now - last >= windowMs) return 0;
     let consumed = 0;
     for (let index = 1; index < commits.size; index++) consumed += Math.max(0, commits.offset(index) - commits.offset(index - 1));

@@ -65,6 +65,8 @@ export interface TopicDigest {
   readonly produceRate?: number;
   readonly consumeRate?: number;
   readonly commitIntervalSeconds?: number;
+  /** Its lag is only what came since its last commit. */
+  readonly keepsUp: boolean;
   /** Partition numbers. */
   readonly flagged: Readonly<Partial<Record<Status | 'marker', readonly number[]>>>;
   readonly quiet?: Quiet;
@@ -105,7 +107,7 @@ export function outdated(report: GroupReport): GroupReport {
   const status = 'UNKNOWN';
   const topics = report.topics.map((topic): TopicReport => {
     const partitions = topic.partitions.map((partition): PartitionReport => ({ ...partition, status, complete: 0 }));
-    return { ...topic, status, flagged: { [status]: partitions.map(({ partition }) => partition) }, partitions };
+    return { ...topic, status, keepsUp: false, flagged: { [status]: partitions.map(({ partition }) => partition) }, partitions };
   });
   return { ...report, status, observedSeconds: 0, steady: false, saturated: false, topics };
 }

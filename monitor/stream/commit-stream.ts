@@ -7,6 +7,8 @@ import { LogReader } from '../../facts/kafka/log/reader.ts';
 
 /** Kafka's default, for sharing out groups where the topic is hidden. */
 const assumedPartitions = 50;
+/** A stream that has not reached the end of the log for longer than this, and than an interval, is not current. */
+const leastPatienceMs = 5000;
 
 /**
  * The commits of this replica's groups, as they happen. It starts at the end of the log: a replay would show old lag as new,
@@ -62,7 +64,7 @@ export class CommitStream {
   source(group: string): Moment['source'] {
     if (this.pollingBecause) return 'poll';
     const behindMs = performance.now() - this.reader.caughtUpAt(partitionOf(group, this.partitions));
-    return behindMs <= Math.max(this.intervalMs, 3000) ? 'stream' : 'none';
+    return behindMs <= Math.max(this.intervalMs, leastPatienceMs) ? 'stream' : 'none';
   }
 
   /** Waits, for a while at most, until it is known where commits will come from. */

@@ -5,6 +5,8 @@ export interface FilterLists {
   readonly denyGroup?: readonly string[];
   readonly allowTopic?: readonly string[];
   readonly denyTopic?: readonly string[];
+  /** Our own, which commits nothing. */
+  readonly replicaGroup?: string;
 }
 
 export interface Filter {
@@ -17,6 +19,7 @@ function passes(allow: readonly string[] | undefined, deny: readonly string[] | 
 }
 
 /** A denial beats an allowance. */
-export function createFilter({ allowGroup, denyGroup, allowTopic, denyTopic }: FilterLists): Filter {
-  return { group: passes(allowGroup, denyGroup), topic: passes(allowTopic, denyTopic) };
+export function createFilter({ allowGroup, denyGroup, allowTopic, denyTopic, replicaGroup }: FilterLists): Filter {
+  const listed = passes(allowGroup, denyGroup);
+  return { group: (name) => name !== replicaGroup && listed(name), topic: passes(allowTopic, denyTopic) };
 }

@@ -56,8 +56,8 @@ export interface KafkaProxy extends StandIn {
   readonly requests: number[];
   /** Added to each round trip. */
   delayMs: number;
-  /** May change a response in place. */
-  edit?: (apiKey: number, frame: Buffer) => void;
+  /** May change a response in place, or return another frame. */
+  edit?: (apiKey: number, frame: Buffer) => unknown;
 }
 
 /** Stands before a plaintext listener. Have Kafka `advertise` its address, and all of a client's requests pass through it. */
@@ -72,9 +72,10 @@ export async function startProxy(brokerPort: number, host?: string): Promise<Kaf
       unanswered.push(frame.readInt16BE(4));
       broker.write(frame);
     });
-    onFrames(broker, (frame) => {
+    onFrames(broker, (answer) => {
       const apiKey = unanswered.shift() ?? -1;
-      proxy.edit?.(apiKey, frame);
+      const edited = proxy.edit?.(apiKey, answer);
+      const frame = Buffer.isBuffer(edited) ? edited : answer;
       if (proxy.delayMs > 0) setTimeout(() => client.write(frame), proxy.delayMs);
       else client.write(frame);
     });
