@@ -1,5 +1,5 @@
 import { asInteger, asRecord, asText, type KubeObject } from '../core/objects.ts';
-import type { ClusterClient } from '../facts/cluster/client.ts';
+import { named, type ClusterClient } from '../facts/cluster/client.ts';
 import { hasStatus } from '../facts/cluster/transport.ts';
 import type { Logger } from './log.ts';
 import { repeat } from './repeat.ts';
@@ -28,7 +28,7 @@ const microTime = (): string => new Date().toISOString().replace('Z', '000Z');
 export function electLeader({ client, name, identity, leaseMs, lead, log }: ElectionOptions): Election {
   const blank: KubeObject = { apiVersion: 'coordination.k8s.io/v1', kind: 'Lease', metadata: { name, namespace: client.namespace } };
   let seen = { resourceVersion: '', at: 0 };
-  let term: { readonly ending: AbortController; readonly lease: KubeObject; readonly expiry: NodeJS.Timeout } | undefined;
+  let term: { readonly ending: AbortController; readonly expiry: NodeJS.Timeout } | undefined;
 
   function stepDown(): void {
     if (!term) return;
@@ -50,12 +50,12 @@ export function electLeader({ client, name, identity, leaseMs, lead, log }: Elec
 
     const acquireTime = holder === identity ? spec.acquireTime : microTime();
     const claim = { holderIdentity: identity, leaseDurationSeconds: Math.ceil(leaseMs / 1000), acquireTime, renewTime: microTime() };
-    const lease = await client.update({ ...stored, spec: claim });
+    await client.update({ ...stored, spec: claim });
     const elected = !term;
     clearTimeout(term?.expiry);
     // We stop before any other replica may start.
     const expiry = setTimeout(stepDown, leaseMs * 0.8 - (performance.now() - now)).unref();
-    term = { ending: term?.ending ?? new AbortController(), lease, expiry };
+    term = { ending: term?.ending ?? new AbortController(), expiry };
     if (!elected) return;
     log.info({ identity }, 'Elected leader');
     lead(term.ending.signal);
@@ -71,9 +71,13 @@ export function electLeader({ client, name, identity, leaseMs, lead, log }: Elec
     isLeader: () => term !== undefined,
     async resign() {
       await campaigning.stop();
-      const lease = term?.lease;
+      if (!term) return;
       stepDown();
-      if (lease) await client.update({ ...lease, spec: {} });
+      // Not by resourceVersion, which a starting replica also changes.
+      const release = [{ op: 'test', path: '/spec/holderIdentity', value: identity }, { op: 'replace', path: '/spec', value: {} }];
+      await client.patch(named(blank), release).catch((error: unknown) => {
+        if (!hasStatus(error, 422)) throw error;
+      });
     },
   };
 }

@@ -220,7 +220,12 @@ await t.test('one replica leads at a time, and a leader that resigns hands over'
     };
     return electLeader({ client, name: 'test', identity, leaseMs: 3000, lead, log: createLogger('silent') });
   });
-  for (let left = 3; left > 0; left--) await (await waitUntil('a leader', () => candidates.find((one) => one.isLeader()))).resign();
+  for (let left = 3; left > 0; left--) {
+    const leader = await waitUntil('a leader', () => candidates.find((one) => one.isLeader()));
+    // Someone else's write since the last renewal must not keep it from resigning.
+    await client.patch({ apiVersion: 'coordination.k8s.io/v1', kind: 'Lease', namespace: client.namespace, name: 'test' }, { metadata: { labels: { left: `${left}` } } });
+    await leader.resign();
+  }
   t.same([most, leading.size], [1, 0]);
 });
 
