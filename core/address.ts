@@ -6,6 +6,10 @@ export interface Address {
   readonly port: number;
 }
 
+export function isLoopback(host: string): boolean {
+  return /^(localhost|127\.\d+\.\d+\.\d+|::1|\[::1\])$/i.test(host);
+}
+
 export function parseAddress(text: string): Address | undefined {
   const match = /^(?:\[([^\s\]]+)\]|([^\s:/@[\]]*)):(\d{1,5})$/.exec(text);
   const port = Number(match?.[3]);

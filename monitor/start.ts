@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import { isLoopback } from '../core/address.ts';
 import { connectToCluster } from '../facts/cluster/connect.ts';
 import { readToken } from '../facts/monitor/token.ts';
 import { readPolicy } from '../facts/settings-files.ts';
@@ -50,6 +51,6 @@ export async function startMonitor(flags: Flags, log: Logger): Promise<void> {
   for (const { name, bootstrapServers, credentials } of plan.current.policy.clusters ?? []) {
     if (credentials === 'trigger') log.warn({ cluster: name ?? bootstrapServers.join() }, 'Not watched: it has no credentials of its own');
   }
-  if (!token && !/^(127\.|::1$|localhost$)/.test(flags.listen.host)) log.warn('Anyone who can connect may list groups and topics: set --token-file');
+  if (!token && !isLoopback(flags.listen.host)) log.warn('Anyone who can connect may list groups and topics: set --token-file');
   log.info({ address, watching: everyGroup ? 'every group' : listed ? 'the watchlist' : 'the groups of ScaledObjects' }, 'Listening');
 }

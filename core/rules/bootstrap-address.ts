@@ -1,4 +1,4 @@
-import { parseAddress } from '../address.ts';
+import { isLoopback, parseAddress } from '../address.ts';
 import { settingPath, show } from '../resolve/trigger.ts';
 import { defineRule, setTo } from '../rule.ts';
 
@@ -34,7 +34,7 @@ export default defineRule({
 
     for (const server of servers) {
       const { host = '', port = 0 } = parseAddress(server) ?? {};
-      if (/^(localhost|127\.\d+\.\d+\.\d+|0\.0\.0\.0|::1|)$/i.test(host)) {
+      if (isLoopback(host) || host === '0.0.0.0' || host === '') {
         const message = `${shown(server)} is loopback, which is KEDA's own pod.`;
         return results.add('warning', { path, message, fix: "Use an address that KEDA's operator can reach." });
       }

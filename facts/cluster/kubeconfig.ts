@@ -3,6 +3,7 @@ import { existsSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { delimiter, dirname, join, resolve } from 'node:path';
 import { getProxyForUrl } from 'proxy-from-env';
+import { isLoopback } from '../../core/address.ts';
 import { asList, asRecord, asText, dig, isRecord } from '../../core/objects.ts';
 import { quote } from '../../core/text.ts';
 import { UserError } from '../../core/user-error.ts';
@@ -93,7 +94,7 @@ function chosenCluster(stored: Entry, flags: ConnectionFlags): Entry | undefined
     ...(protocol === 'http:' && { 'insecure-skip-tls-verify': true }),
     server,
     'tls-server-name': flags.tlsServerName ?? (flags.server ? undefined : stored['tls-server-name']),
-    'proxy-url': stored['proxy-url'] ?? (/^(localhost|127\.[\d.]+|\[::1\])$/.test(hostname) ? undefined : getProxyForUrl(server)),
+    'proxy-url': stored['proxy-url'] ?? (isLoopback(hostname) ? undefined : getProxyForUrl(server)),
   };
 }
 

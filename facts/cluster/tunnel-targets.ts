@@ -1,4 +1,5 @@
 import { isIP } from 'node:net';
+import { isLoopback } from '../../core/address.ts';
 import { asInteger, asList, asRecord, asText, dig, type KubeObject } from '../../core/objects.ts';
 import { UserError } from '../../core/user-error.ts';
 import type { ClusterClient } from './client.ts';
@@ -70,7 +71,7 @@ export class ClusterHosts {
   }
 
   async #podAt(ip: string, namespace: string): Promise<ClusterHost | undefined> {
-    if (/^(127\.|::1$)/.test(ip)) return undefined;
+    if (isLoopback(ip)) return undefined;
     const pods = await this.client.list({ kind: 'Pod', namespace });
     const pod = pods.find((one) => dig(one, 'status', 'podIP') === ip && dig(one, 'status', 'phase') === 'Running')?.metadata.name;
     return pod === undefined ? undefined : { namespace, direct: ip, pods: (port) => Promise.resolve([{ namespace, pod, port }]) };

@@ -80,8 +80,8 @@ export class LabKafka extends KafkaAdmin {
   }
 
   /** The command and arguments of one of Kafka's own tools, named by its class under org.apache.kafka.tools. */
-  async toolCommand(tool: string, args: readonly string[]): Promise<[string, string[]]> {
-    const java = javaArguments(this.cluster.home, `${toolsPackage}.${tool}`);
+  async toolCommand(tool: string, args: readonly string[], home = this.cluster.home): Promise<[string, string[]]> {
+    const java = javaArguments(home, `${toolsPackage}.${tool}`);
     return [await program('java'), [...java, '--bootstrap-server', this.bootstrap, ...args]];
   }
 
@@ -110,8 +110,9 @@ export class LabKafka extends KafkaAdmin {
   /** The commits in __consumer_offsets, as the JSON that Kafka's OffsetsMessageFormatter prints. Ends after `quietMs` of silence. */
   async formatCommits(quietMs = 5000): Promise<string> {
     const args = ['--topic', '__consumer_offsets', '--from-beginning', '--formatter', `${toolsPackage}.consumer.OffsetsMessageFormatter`];
-    const noCommits = ['--consumer-property', 'enable.auto.commit=false', '--timeout-ms', String(quietMs)];
-    return runOrThrow(...(await this.toolCommand('consumer.ConsoleConsumer', [...args, ...noCommits])));
+    const noCommits = ['--command-property', 'enable.auto.commit=false', '--timeout-ms', String(quietMs)];
+    // Always the newest release's formatter: that of 3.9 crashes on the records of KIP-848 groups.
+    return runOrThrow(...(await this.toolCommand('consumer.ConsoleConsumer', [...args, ...noCommits], await installKafka())));
   }
 
   private select(nodeId: number | undefined): readonly KafkaNode[] {

@@ -33,6 +33,8 @@ export interface Kubernetes extends User {
   /** Acts as an existing ServiceAccount, with its namespace as the default. */
   serviceAccount(namespace: string, name: string): Promise<User>;
   createNamespaces(...names: readonly string[]): Promise<void>;
+  /** Makes the API server's proxy for a Service lead to a process on loopback. */
+  serveOnLoopback(namespace: string, service: string, port: { name: string; port: number }): Promise<void>;
   stopApiServer(): Promise<void>;
   startApiServer(): Promise<void>;
   restartApiServer(): Promise<void>;
@@ -168,6 +170,16 @@ export async function startKubernetes({ crds = true }: KubernetesOptions = {}): 
     async restartApiServer() {
       await stopApiServer();
       await startApiServer();
+    },
+    async serveOnLoopback(namespace, name, port) {
+      const [metadata, ip] = [{ name, namespace }, '127.0.0.1'];
+      const pod = { apiVersion: 'v1', kind: 'Pod', metadata, spec: { containers: [{ name, image: name }] }, status: { podIP: ip } };
+      const subsets = [{ addresses: [{ ip, targetRef: { kind: 'Pod', ...metadata } }], ports: [port] }];
+      // Straight into etcd, since the API accepts no endpoint on loopback.
+      for (const [folder, object] of Object.entries({ pods: pod, 'services/endpoints': { apiVersion: 'v1', kind: 'Endpoints', metadata, subsets } })) {
+        const entry = { key: base64(`/registry/${folder}/${namespace}/${name}`), value: base64(JSON.stringify(object)) };
+        await fetch(`${etcd.url}/v3/kv/put`, { method: 'POST', body: JSON.stringify(entry) });
+      }
     },
     async stop() {
       await stopApiServer();

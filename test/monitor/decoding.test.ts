@@ -79,7 +79,8 @@ for (const [version, setup] of Object.entries(setups)) {
       t.same(ours.commits.toSorted(), theirs.commits.filter((line) => !aborted.includes(line)).toSorted());
       t.same(ours.tombstones.toSorted(), theirs.tombstones.toSorted());
       t.same(ours.tombstones.toSorted(), ['deleted orders 0', 'deleted orders 1']);
-      t.same([...ours.places.keys()].sort(), ['classic', 'deleted', 'grüße ✓', 'modern', 'transactional']);
+      const formatterOwnGroup = /^console-consumer-/;
+      t.same([...ours.places.keys()].filter((group) => !formatterOwnGroup.test(group)).sort(), ['classic', 'deleted', 'grüße ✓', 'modern', 'transactional']);
       t.match(ours.tally, { aborted: 2, marker: 4, corrupt: 0, unknown: 0 });
       for (const [group, place] of ours.places) t.equal(partitionOf(group, 3), place, `${group} is where we expect it`);
       t.equal(await monitor.metric('kafka_consumergroup_current_offset{consumergroup="transactional"'), 5, 'the monitor shows the last commit that was not aborted');

@@ -46,7 +46,7 @@ await kubernetes.apply(
 );
 await Promise.all([setActive('sleeping', 'False'), setActive('marked', 'True')]);
 
-// The monitor runs with the chart's arguments, token and ServiceAccount. Its Service becomes a name for loopback.
+// The monitor runs with the chart's arguments, token and ServiceAccount.
 const port = await freePort();
 const values = { policy, monitor: { enabled: true, port, readers: [{ kind: 'Group', name: 'developers' }] } };
 const chart = await ChartInstallation.install(kubernetes, values);
@@ -54,8 +54,7 @@ const inChart = async (...args) => JSON.parse(await kubernetes.kubectlOrThrow(['
 const tokenNow = async () => Buffer.from((await inChart('get', 'secret', 'keda-kafka-monitor')).data.token, 'base64').toString();
 const token = await tokenNow();
 await chart.upgrade(values);
-const external = { type: 'ExternalName', externalName: '127.0.0.1', clusterIP: null, clusterIPs: null, ipFamilies: null, ipFamilyPolicy: null };
-await inChart('patch', 'service', 'keda-kafka-monitor', '--type=merge', '-p', JSON.stringify({ spec: external }));
+await kubernetes.serveOnLoopback('keda-kafka', 'keda-kafka-monitor', { name: 'http', port });
 const pod = folderWith({ 'policy/policy.yaml': (await inChart('get', 'configmap', 'keda-kafka-policy')).data['policy.yaml'], 'monitor/token': token });
 const chartArgs = (await inChart('get', 'deployment', 'keda-kafka-monitor')).spec.template.spec.containers[0].args;
 const { kubeconfig } = await kubernetes.serviceAccount('keda-kafka', 'keda-kafka-monitor');
