@@ -20,7 +20,11 @@ await Promise.all([fleet.createIn(kafka), store(kubernetes, objects.map(workload
 const { authority } = kubernetes;
 const policy = { clusters: [{ bootstrapServers: [fleetBroker], connect: [kafka.bootstrap] }] };
 const webhook = await startWebhook({ kubernetes, policy, register: false });
-const endpoints: Endpoint[] = [{ server: webhook, port: webhook.port, path: '/validate' }, await startOpa(fleet, authority), await startEmptyWebhook(authority)];
+const endpoints: Endpoint[] = [
+  { server: webhook, port: webhook.port, path: '/validate' },
+  await startOpa(fleet, authority),
+  await startEmptyWebhook(authority),
+];
 for (const { server } of endpoints) pin(server.pid, 0);
 pin(process.pid, 1);
 
@@ -28,7 +32,8 @@ async function measure(title: string): Promise<void> {
   const load = ({ port, path }: Endpoint): Promise<Load> => applyLoad({ port, path, ca: authority.cert, bodies, connections, seconds });
   const loads = endpoints.map((): Load[] => []);
   // The first round warms up.
-  for (let round = 0; round <= rounds; round++) for (const [index, endpoint] of endpoints.entries()) loads[index]?.push(await load(endpoint));
+  for (let round = 0; round <= rounds; round++)
+    for (const [index, endpoint] of endpoints.entries()) loads[index]?.push(await load(endpoint));
   const [ours = [], opa = [], empty = []] = loads.map((all) => all.slice(1));
   if (ours.some(({ unread }) => unread > 0)) throw new Error('Kafka was not read, so live rules did not run.');
   const middle = (runs: readonly Load[], key: keyof Load): number => median(runs.map((run) => run[key]));
@@ -37,7 +42,11 @@ async function measure(title: string): Promise<void> {
     ...(['perSecond', 'p50', 'p99'] as const).map((key) => middle(runs, key)),
     `${Math.round(middle(runs, 'deniedShare') * 100)}%`,
   ];
-  printTable(title, ['Server', 'Reviews a second', 'p50 ms', 'p99 ms', 'Denied'], [row('keda-kafka', ours), row('OPA', opa), row('Empty Fastify route', empty)]);
+  printTable(
+    title,
+    ['Server', 'Reviews a second', 'p50 ms', 'p99 ms', 'Denied'],
+    [row('keda-kafka', ours), row('OPA', opa), row('Empty Fastify route', empty)],
+  );
   const ratio = middle(ours, 'perSecond') / middle(opa, 'perSecond');
   console.log(`\n${figure(ratio)} × OPA (target 3.5: ${verdict(ratio >= 3.5)}); p99 under 5 ms: ${verdict(middle(ours, 'p99') < 5)}.`);
 }

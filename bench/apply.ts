@@ -22,7 +22,8 @@ const reviews = async (): Promise<number> => (await webhook.metric('keda_kafka_a
 async function secondsThrough(port: number): Promise<number> {
   const patch = [{ op: 'replace', path: '/webhooks/0/clientConfig/url', value: `https://127.0.0.1:${port}/validate` }];
   await kubernetes.kubectlOrThrow(['patch', 'validatingwebhookconfiguration', 'keda-kafka', '--type=json', '-p', JSON.stringify(patch)]);
-  for (const namespace of fleetNamespaces) await kubernetes.kubectlOrThrow(['delete', '--raw', `/apis/keda.sh/v1alpha1/namespaces/${namespace}/scaledobjects`]);
+  for (const namespace of fleetNamespaces)
+    await kubernetes.kubectlOrThrow(['delete', '--raw', `/apis/keda.sh/v1alpha1/namespaces/${namespace}/scaledobjects`]);
   const [before, started] = [await reviews(), performance.now()];
   await kubernetes.kubectlOrThrow(['apply', '-f', file]);
   const seconds = (performance.now() - started) / 1000;
@@ -35,4 +36,8 @@ const times: [number, number][] = [];
 for (let round = 0; round <= rounds; round++) times.push([await secondsThrough(webhook.port), await secondsThrough(empty.port)]);
 const [ours, floor] = [median(times.slice(1).map(([time]) => time)), median(times.slice(1).map(([, time]) => time))];
 const slower = (ours / floor - 1) * 100;
-printTable('`kubectl apply` of 1,000 objects', ['keda-kafka, s', 'Empty webhook, s', 'Slower by', 'Target 15%'], [[ours, floor, `${figure(slower)}%`, verdict(slower <= 15)]]);
+printTable(
+  '`kubectl apply` of 1,000 objects',
+  ['keda-kafka, s', 'Empty webhook, s', 'Slower by', 'Target 15%'],
+  [[ours, floor, `${figure(slower)}%`, verdict(slower <= 15)]],
+);

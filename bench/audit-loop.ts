@@ -13,11 +13,15 @@ await webhook.waitUntil('the first audit', () => auditsOf(webhook, count).length
 const answers = await sendSteadily(webhook, (index) => bodies[index % bodies.length] ?? '', 100, 30);
 const peak = mebibytes(webhook, 'VmHWM');
 const audits = auditsOf(webhook, count);
-if (await webhook.metric('keda_kafka_audit_findings{rule="kafka-access"')) throw new Error('Kafka was not read, so live rules did not run.');
+if (await webhook.metric('keda_kafka_audit_findings{rule="kafka-access"'))
+  throw new Error('Kafka was not read, so live rules did not run.');
 
 const seconds = audits.map(({ from, to }) => (to - from) / 1000);
 const during = answers.filter((answer) => audits.some(({ from, to }) => answer.from >= from && answer.from <= to));
-const p99 = percentile(during.map(({ from, to }) => to - from), 0.99);
+const p99 = percentile(
+  during.map(({ from, to }) => to - from),
+  0.99,
+);
 printTable(
   'The audit loop: 10,000 objects, each with a Deployment and an HPA, on 200 topics',
   ['Measure', 'Result', 'Target'],

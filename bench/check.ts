@@ -9,22 +9,36 @@ const fleet = new Fleet(40);
 const [snapshot, partitions, conftest] = [fleet.writeSnapshot(), writePartitions(fleet), await program('conftest')];
 // Node reads this file at every start, which would flatter the comparison with `node -e 0` and burden the one with conftest.
 const env = { NODE_EXTRA_CA_CERTS: undefined };
-const ours = (path: string, ...flags: string[]): Command => ({ argv: [process.execPath, built.plugin, 'check', '-f', path, ...flags], env });
-const theirs = (path: string): Command => ({ argv: [conftest, 'test', '--no-color', '--policy', regoRules, '--namespace', 'rules', '--data', partitions, path] });
+const ours = (path: string, ...flags: string[]): Command => ({
+  argv: [process.execPath, built.plugin, 'check', '-f', path, ...flags],
+  env,
+});
+const theirs = (path: string): Command => ({
+  argv: [conftest, 'test', '--no-color', '--policy', regoRules, '--namespace', 'rules', '--data', partitions, path],
+});
 
 const one = join(fleet.write(4), 'team-3', 'consumer-3.yaml');
 const [node = 0, offline = 0, withSnapshot = 0, peer = 0] = timeSideBySide(
   [{ argv: [process.execPath, '-e', '0'], env }, ours(one), ours(one, '--snapshot', snapshot), theirs(one)],
   21,
 );
-printTable('`check -f`, one file', ['Command', 'ms', 'Over `node -e 0`, ms', 'Target 80 ms'], [
-  ['`node -e 0`', node, '', ''],
-  ['`check -f`', offline, offline - node, verdict(offline - node <= 80)],
-  ['`check -f --snapshot`', withSnapshot, withSnapshot - node, verdict(withSnapshot - node <= 80)],
-  ['conftest', peer, '', ''],
-]);
+printTable(
+  '`check -f`, one file',
+  ['Command', 'ms', 'Over `node -e 0`, ms', 'Target 80 ms'],
+  [
+    ['`node -e 0`', node, '', ''],
+    ['`check -f`', offline, offline - node, verdict(offline - node <= 80)],
+    ['`check -f --snapshot`', withSnapshot, withSnapshot - node, verdict(withSnapshot - node <= 80)],
+    ['conftest', peer, '', ''],
+  ],
+);
 
-const rows = ([[1000, 2, 7], [10_000, 4, 3]] as const).map(([count, target, runs]) => {
+const rows = (
+  [
+    [1000, 2, 7],
+    [10_000, 4, 3],
+  ] as const
+).map(([count, target, runs]) => {
   const folder = fleet.write(count);
   const commands = [ours(folder, '--snapshot', snapshot), theirs(folder)];
   for (const command of commands) {

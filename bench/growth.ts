@@ -38,7 +38,10 @@ function measureFiles(count: number): void {
 }
 
 function measureTraffic(days: number): void {
-  const rows = Array.from({ length: days * 2880 }, (_, row) => `${new Date(Date.UTC(2026, 0, 1) + row * 30_000).toISOString()},${80 + 60 * Math.sin(row / 458)}`);
+  const rows = Array.from(
+    { length: days * 2880 },
+    (_, row) => `${new Date(Date.UTC(2026, 0, 1) + row * 30_000).toISOString()},${80 + 60 * Math.sin(row / 458)}`,
+  );
   const traffic = writeScratch('traffic.csv', ['time,messages_per_second', ...rows].join('\n'));
   for (const command of ['simulate', 'recommend']) {
     measure(`\`${command}\`, 1 and 10 days`, [command, '-f', 'examples/manifests/good.yaml', '--partitions', '24', '--traffic', traffic]);
@@ -50,7 +53,10 @@ for (const days of [1, 10]) measureTraffic(days);
 
 const [kafka, kubernetes] = await Promise.all([startKafka(), startKubernetes()]);
 await Promise.all([kubernetes.createNamespaces(...fleetNamespaces), fleet.createIn(kafka)]);
-for (const [from, count] of [[0, usual], [usual, large]] as const) {
+for (const [from, count] of [
+  [0, usual],
+  [usual, large],
+] as const) {
   const objects = fleet.objects(count).slice(from);
   await store(kubernetes, [...objects, ...objects.map(workloadOf)]);
   const live = (name: string, ...args: string[]): string => measure(name, [...args, '--bootstrap-server', kafka.bootstrap], kubernetes.env);
@@ -65,6 +71,15 @@ for (const [from, count] of [[0, usual], [usual, large]] as const) {
 const rows = [...costs].flatMap(([name, [small, big]]) => {
   if (!small || !big) return [];
   const [time, memory] = [big.seconds / small.seconds, big.mebibytes / small.mebibytes];
-  return [[name, small.seconds, big.seconds, small.mebibytes, big.mebibytes, `${figure(time)} ×, ${figure(memory)} ×: ${verdict(Math.max(time, memory) <= 10)}`]];
+  return [
+    [
+      name,
+      small.seconds,
+      big.seconds,
+      small.mebibytes,
+      big.mebibytes,
+      `${figure(time)} ×, ${figure(memory)} ×: ${verdict(Math.max(time, memory) <= 10)}`,
+    ],
+  ];
 });
 printTable('Growth, from 1,000 objects to 10,000', ['Command', 's', 's at 10 ×', 'MiB', 'MiB at 10 ×', 'Time and memory grow by'], rows);

@@ -5,11 +5,21 @@ import { evaluate } from '../facts/evaluate.ts';
 
 /** The tuning guide's consumer: 80 ms a message and a 30 s SLO. The defaults are its hand-tuned settings. */
 export function guideObject(spec: object = {}, metadata: object = {}, trigger: object = {}): KubeObject {
-  const kafka = { bootstrapServers: 'kafka-bootstrap.kafka:9092', consumerGroup: 'orders', topic: 'orders.v1', lagThreshold: '375', ...metadata };
+  const kafka = {
+    bootstrapServers: 'kafka-bootstrap.kafka:9092',
+    consumerGroup: 'orders',
+    topic: 'orders.v1',
+    lagThreshold: '375',
+    ...metadata,
+  };
   return {
     apiVersion: 'keda.sh/v1alpha1',
     kind: 'ScaledObject',
-    metadata: { name: 'orders', namespace: 'orders', annotations: { 'keda-kafka/processing-time': '80ms', 'keda-kafka/drain-time': '30s' } },
+    metadata: {
+      name: 'orders',
+      namespace: 'orders',
+      annotations: { 'keda-kafka/processing-time': '80ms', 'keda-kafka/drain-time': '30s' },
+    },
     spec: {
       scaleTargetRef: { name: 'orders' },
       pollingInterval: 15,

@@ -26,7 +26,8 @@ export function verdict(met: boolean): string {
 
 /** Prints Markdown, ready for docs/performance.md. */
 export function printTable(title: string, header: readonly string[], rows: readonly (readonly (string | number)[])[]): void {
-  const line = (cells: readonly (string | number)[]): string => `| ${cells.map((cell) => (typeof cell === 'number' ? figure(cell) : cell)).join(' | ')} |`;
+  const line = (cells: readonly (string | number)[]): string =>
+    `| ${cells.map((cell) => (typeof cell === 'number' ? figure(cell) : cell)).join(' | ')} |`;
   console.log([`\n### ${title}\n`, line(header), line(header.map(() => '---')), ...rows.map(line)].join('\n'));
 }
 
@@ -45,8 +46,13 @@ export interface Run {
 
 export function runOnce({ argv: [program = '', ...args], env, exits = [0, 1] }: Command): Run {
   const started = performance.now();
-  const { status, stdout, stderr, error } = spawnSync(program, args, { env: { ...process.env, ...env }, encoding: 'utf8', maxBuffer: 2 ** 30 });
-  if (status === null || !exits.includes(status)) throw new Error(`${program} ${args.join(' ')} exited with ${status ?? 'a signal'}: ${stderr}`, { cause: error });
+  const { status, stdout, stderr, error } = spawnSync(program, args, {
+    env: { ...process.env, ...env },
+    encoding: 'utf8',
+    maxBuffer: 2 ** 30,
+  });
+  if (status === null || !exits.includes(status))
+    throw new Error(`${program} ${args.join(' ')} exited with ${status ?? 'a signal'}: ${stderr}`, { cause: error });
   return { ms: performance.now() - started, stdout, stderr };
 }
 

@@ -21,7 +21,11 @@ await Promise.all([fleet.createIn(kafka), store(kubernetes, [...objects, ...obje
 
 /** Reviews the first object to open the connections, and then the others, whose facts are cold. */
 async function cold(connect: string, [first, ...others]: readonly KubeObject[], connections: number): Promise<Load> {
-  const webhook = await startWebhook({ kubernetes, register: false, policy: { clusters: [{ bootstrapServers: [fleetBroker], connect: [connect] }] } });
+  const webhook = await startWebhook({
+    kubernetes,
+    register: false,
+    policy: { clusters: [{ bootstrapServers: [fleetBroker], connect: [connect] }] },
+  });
   const send = (list: readonly KubeObject[], over: number): Promise<Load> =>
     applyLoad({ port: webhook.port, path: '/validate', ca: kubernetes.authority.cert, bodies: list.map(reviewOf), connections: over });
   await send(first ? [first] : [], 1);
@@ -35,13 +39,29 @@ async function cold(connect: string, [first, ...others]: readonly KubeObject[], 
 const single = await cold(kafka.bootstrap, objects, 1);
 const oneTopic = Array.from({ length: 1000 }, (_, index) => fleet.object(index * fleet.topicCount + 1, true));
 await cold(proxy.address, [fleet.object(0), ...oneTopic], 1000);
-printTable('Admission, cold facts', ['Case', 'Result', 'Target'], [
-  ['999 reviews in turn, each of a new topic and group', `p50 ${figure(single.p50)} ms, p99 ${figure(single.p99)} ms`, `p99 under 25 ms: ${verdict(single.p99 < 25)}`],
-  ['1,000 reviews at once, of one new topic', `${proxy.requests.length} Kafka requests`, `a handful: ${verdict(proxy.requests.length <= 10)}`],
-]);
+printTable(
+  'Admission, cold facts',
+  ['Case', 'Result', 'Target'],
+  [
+    [
+      '999 reviews in turn, each of a new topic and group',
+      `p50 ${figure(single.p50)} ms, p99 ${figure(single.p99)} ms`,
+      `p99 under 25 ms: ${verdict(single.p99 < 25)}`,
+    ],
+    [
+      '1,000 reviews at once, of one new topic',
+      `${proxy.requests.length} Kafka requests`,
+      `a handful: ${verdict(proxy.requests.length <= 10)}`,
+    ],
+  ],
+);
 
 /** Not `runOnce`, which would block the proxy in this process. */
-async function seconds(runs: number, [command, args]: readonly [string, readonly string[]], isWhole: (stdout: string) => boolean): Promise<number> {
+async function seconds(
+  runs: number,
+  [command, args]: readonly [string, readonly string[]],
+  isWhole: (stdout: string) => boolean,
+): Promise<number> {
   const times: number[] = [];
   while (times.length < runs) {
     const started = performance.now();
@@ -53,13 +73,21 @@ async function seconds(runs: number, [command, args]: readonly [string, readonly
 }
 
 const audit = (server: string): Promise<number> =>
-  seconds(5, [process.execPath, [built.plugin, 'audit', '-A', '-o', 'json', '--bootstrap-server', server]], (json) => json.split('"metric"').length > objects.length);
+  seconds(
+    5,
+    [process.execPath, [built.plugin, 'audit', '-A', '-o', 'json', '--bootstrap-server', server]],
+    (json) => json.split('"metric"').length > objects.length,
+  );
 const tool = await kafka.toolCommand('consumer.group.ConsumerGroupCommand', ['--describe', '--all-groups', '--timeout', '120000']);
 const [ours, theirs] = [await audit(kafka.bootstrap), await seconds(3, tool, (table) => table.includes('topic-999 '))];
 proxy.delayMs = 20;
 const distant = await audit(proxy.address);
-printTable('`audit`, live, 1,000 objects on 1,000 topics and groups', ['Case', 'Seconds', 'Target'], [
-  ['keda-kafka', ours, `${figure(theirs / ours)} × as fast; 5 ×: ${verdict(theirs / ours >= 5)}`],
-  ['`kafka-consumer-groups --describe --all-groups`', theirs, ''],
-  ['keda-kafka, with a simulated 20 ms on each round trip to Kafka', distant, `under 3 s: ${verdict(distant < 3)}`],
-]);
+printTable(
+  '`audit`, live, 1,000 objects on 1,000 topics and groups',
+  ['Case', 'Seconds', 'Target'],
+  [
+    ['keda-kafka', ours, `${figure(theirs / ours)} × as fast; 5 ×: ${verdict(theirs / ours >= 5)}`],
+    ['`kafka-consumer-groups --describe --all-groups`', theirs, ''],
+    ['keda-kafka, with a simulated 20 ms on each round trip to Kafka', distant, `under 3 s: ${verdict(distant < 3)}`],
+  ],
+);

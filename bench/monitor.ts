@@ -20,7 +20,8 @@ async function withKafka<T>(work: (kafka: LabKafka, proxy: KafkaProxy) => Promis
   return work(kafka, proxies[0] as KafkaProxy).finally(() => kafka.stop());
 }
 
-const onOneCore = (script: string, ...args: readonly string[]): Promise<string> => runOrThrow('taskset', ['-c', '0', 'sh', '-c', script, ...args]);
+const onOneCore = (script: string, ...args: readonly string[]): Promise<string> =>
+  runOrThrow('taskset', ['-c', '0', 'sh', '-c', script, ...args]);
 
 /** With Java's optimising compiler, which the lab turns off, and less the time to its first record. */
 async function consoleConsumerRate(kafka: LabKafka, commits: number): Promise<number> {
@@ -57,7 +58,7 @@ async function sizeRow(count: number): Promise<(string | number)[]> {
     await commitRound(kafka, count, partitionsPerTopic, Date.now());
     const monitor = await startMonitor([`--bootstrap-server=${proxy.address}`, '--interval=2s']);
     const scrapes: { ms: number; text: string }[] = [];
-    for (let done = 0; done < (brief ? 12 : intervalsToFill); ) {
+    for (let done = 0; done < (brief ? 12 : intervalsToFill);) {
       await commitRound(kafka, count, partitionsPerTopic, Date.now() - 5000);
       const started = performance.now();
       const text = await (await monitor.get('/metrics')).text();
@@ -78,7 +79,10 @@ async function sizeRow(count: number): Promise<(string | number)[]> {
 
 if (only !== 'size') {
   const header = ['Commits', 'In each batch', 'Ours, a second', "Kafka's console consumer", 'Ratio', '200,000 and 2 ×'];
-  printTable('Monitor: reading the offsets topic on one core', header, [await decodingRow(20, brief ? 5 : 30), await decodingRow(1, brief ? 20 : 120)]);
+  printTable('Monitor: reading the offsets topic on one core', header, [
+    await decodingRow(20, brief ? 5 : 30),
+    await decodingRow(1, brief ? 20 : 120),
+  ]);
 }
 if (only !== 'decoding') {
   const header = ['Groups', 'Partitions', 'Peak memory, MiB', '/metrics, MiB', '/metrics, ms', 'Under 512 MiB'];

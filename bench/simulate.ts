@@ -73,11 +73,17 @@ function compare(title: string, sets: readonly (readonly [name: string, traffic:
     Object.entries(contenders).map(([settings, judge]) => ({ set, settings, figures: sum(traffic.map(judge)) })),
   );
   const totalOf = (name: string): Figures => sum(results.filter(({ settings }) => settings === name).map(({ figures }) => figures));
-  printTable(`${title} (simulated)`, ['Traffic', 'Settings', ...columns], [
-    ...results.map(({ set, settings, figures }) => [set, settings, ...figures]),
-    ...Object.keys(contenders).map((settings) => ['**all**', settings, ...totalOf(settings)]),
-  ]);
-  const pairs = Object.keys(contenders).slice(2).flatMap((ours) => ['hand-tuned', 'first attempt'].map((theirs) => [ours, theirs] as const));
+  printTable(
+    `${title} (simulated)`,
+    ['Traffic', 'Settings', ...columns],
+    [
+      ...results.map(({ set, settings, figures }) => [set, settings, ...figures]),
+      ...Object.keys(contenders).map((settings) => ['**all**', settings, ...totalOf(settings)]),
+    ],
+  );
+  const pairs = Object.keys(contenders)
+    .slice(2)
+    .flatMap((ours) => ['hand-tuned', 'first attempt'].map((theirs) => [ours, theirs] as const));
   printTable(
     `${title}: change in total (simulated)`,
     ['Settings', 'Against', ...columns, '90% fewer alarms, no more hours or rebalances'],
@@ -102,17 +108,32 @@ function millisecondsFor(days: number): number {
 const folder = process.argv[2] ?? '../shared/traffic';
 if (process.argv[2] !== undefined || existsSync(folder)) {
   const files = readdirSync(folder).filter((file) => file.endsWith('.csv'));
-  compare('Traffic files', files.map((file) => [basename(file, '.csv'), readTraffic(join(folder, file), [''])]));
+  compare(
+    'Traffic files',
+    files.map((file) => [basename(file, '.csv'), readTraffic(join(folder, file), [''])]),
+  );
 }
 const kinds = Object.keys(shapes) as ShapeName[];
-compare('Generated traffic, the four kinds in each draw', seeds.map((seed) => [`seed ${seed}`, kinds.map((kind) => generateTraffic(kind, seed))]));
+compare(
+  'Generated traffic, the four kinds in each draw',
+  seeds.map((seed) => [`seed ${seed}`, kinds.map((kind) => generateTraffic(kind, seed))]),
+);
 
 const again = firstDay(generateTraffic('steady-with-spikes', 1));
 const [oneDay, repeats] = [millisecondsFor(1), isDeepStrictEqual(fit(again), fit(again))];
-printTable('Simulator speed, 24 partitions', ['Work', 'Time', 'Target', ''], [
-  ['Simulate a day, ms', oneDay, 'under 50', verdict(oneDay < 50)],
-  ['Simulate ten days, ms', millisecondsFor(10), '', ''],
-  ['Recommend on a day, median, s', median(searchSeconds), '', ''],
-  [`Recommend on a day, slowest of ${searchSeconds.length}, s`, Math.max(...searchSeconds), 'under 10', verdict(Math.max(...searchSeconds) < 10)],
-  ['The same recommendation twice', repeats ? 'yes' : 'no', 'yes', verdict(repeats)],
-]);
+printTable(
+  'Simulator speed, 24 partitions',
+  ['Work', 'Time', 'Target', ''],
+  [
+    ['Simulate a day, ms', oneDay, 'under 50', verdict(oneDay < 50)],
+    ['Simulate ten days, ms', millisecondsFor(10), '', ''],
+    ['Recommend on a day, median, s', median(searchSeconds), '', ''],
+    [
+      `Recommend on a day, slowest of ${searchSeconds.length}, s`,
+      Math.max(...searchSeconds),
+      'under 10',
+      verdict(Math.max(...searchSeconds) < 10),
+    ],
+    ['The same recommendation twice', repeats ? 'yes' : 'no', 'yes', verdict(repeats)],
+  ],
+);

@@ -38,5 +38,7 @@ clearInterval(churn);
 printTable('Soak', ['Minute', 'Resident MiB, median', 'Resident MiB, most', 'Open files and sockets'], rows);
 const level = (from: number, to: number): number => median(rows.slice(from, to).map(([, resident]) => resident));
 const growth = level(7, 10) / level(2, 5) - 1;
-console.log(`\n${figure(serial)} reviews and ${auditsOf(webhook, count).length} audits of ${figure(count)} objects, five of them replaced a second.`);
+console.log(
+  `\n${figure(serial)} reviews and ${auditsOf(webhook, count).length} audits of ${figure(count)} objects, five of them replaced a second.`,
+);
 console.log(`From rows 3-5 to rows 8-10, memory changed by ${(growth * 100).toFixed(1)}% (flat is under 5%: ${verdict(growth < 0.05)}).`);

@@ -22,7 +22,10 @@ export function formatAddress({ host, port }: Address): string {
 
 /** One spelling for the forms of a Service's name, so that `a.ns`, `a.ns.svc` and `a.ns.svc.cluster.local` compare equal. */
 export function canonicalAddress(text: string): string {
-  return text.trim().toLowerCase().replace(/(\.svc(\.cluster\.local)?)?\.?(?=:\d+$)/, '');
+  return text
+    .trim()
+    .toLowerCase()
+    .replace(/(\.svc(\.cluster\.local)?)?\.?(?=:\d+$)/, '');
 }
 
 interface Listed {

@@ -15,7 +15,12 @@ export function scaleTarget(object: KubeObject): (Reference & { name: string }) 
   const target = asRecord(asRecord(object.spec).scaleTargetRef);
   const name = asText(target.name);
   if (!name) return undefined;
-  return { kind: asText(target.kind) ?? 'Deployment', apiVersion: asText(target.apiVersion), namespace: asText(object.metadata.namespace), name };
+  return {
+    kind: asText(target.kind) ?? 'Deployment',
+    apiVersion: asText(target.apiVersion),
+    namespace: asText(object.metadata.namespace),
+    name,
+  };
 }
 
 /** The key under which `kafkaTopics` or `scalers` finds an object. */

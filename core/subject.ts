@@ -85,7 +85,8 @@ function describeTopic(name: string, { neighbours }: ResolvedObject, request: Ka
   // Kafka is not asked about a name that it forbids.
   const live = facts.topics.get(name) ?? absent;
   const declared = declaredTopic(neighbours, name, request.bootstrapServers);
-  if (live.state === 'known') return { name, live, declared, partitions: known(Math.max(live.value.partitions, declared?.partitions ?? 0)) };
+  if (live.state === 'known')
+    return { name, live, declared, partitions: known(Math.max(live.value.partitions, declared?.partitions ?? 0)) };
   // When Kafka should have answered and did not, the topic may well be larger than its declaration.
   const stands = declared?.partitions !== undefined && (live.state === 'absent' || !live.access);
   return { name, live, declared, partitions: stands ? known(declared.partitions) : live.state === 'absent' ? topicMissing : live };
@@ -113,7 +114,8 @@ function accessFailure({ topics, group, undiscovered }: KafkaFacts): Unknown | u
 function withoutAddress(failure: Unknown): Unknown {
   if (!failure.access) return failure;
   const { stage, field } = failure.access;
-  const remedy = stage === 'not listed' ? "Add it to the policy's clusters or, in the plugin, name its host with --allow-host." : `Check ${field}.`;
+  const remedy =
+    stage === 'not listed' ? "Add it to the policy's clusters or, in the plugin, name its host with --allow-host." : `Check ${field}.`;
   return unknown('The Kafka whose address is in a Secret could not be read.', { stage, field, remedy });
 }
 
@@ -124,14 +126,32 @@ function withFacts(resolved: ResolvedObject, trigger: ResolvedTrigger, gathered:
   const named = settings.topics.length > 0;
   const topicsUnknown = doubtOf(trigger, 'topics') ?? (named ? undefined : (doubtOf(trigger, 'consumerGroup') ?? facts.undiscovered));
   const distinct = settings.topics.length > 1 ? [...new Set(settings.topics)].filter(Boolean) : settings.topics;
-  const topics = topicsUnknown ? [] : (named ? distinct : [...facts.topics.keys()]).map((topic) => describeTopic(topic, resolved, request, facts));
+  const topics = topicsUnknown
+    ? []
+    : (named ? distinct : [...facts.topics.keys()]).map((topic) => describeTopic(topic, resolved, request, facts));
   const group = doubtOf(trigger, 'consumerGroup') ?? facts.group;
   const uncounted = topicsUnknown ?? doubtOf(trigger, 'partitionLimitation');
   const counted = uncounted ?? countPartitions(settings, topics, group);
   const refused = parsed.refusals.length > 0 ? known({ error: 'KEDA refuses the trigger.' }) : undefined;
   // Fields are listed, not spread: this runs on every admission, and a spread here costs more than most rules.
   return {
-    index, name, raw, input, dialect, readings, parsed, settings, doubts, disputed, request, facts, topics, group, topicsUnknown, counted, measured,
+    index,
+    name,
+    raw,
+    input,
+    dialect,
+    readings,
+    parsed,
+    settings,
+    doubts,
+    disputed,
+    request,
+    facts,
+    topics,
+    group,
+    topicsUnknown,
+    counted,
+    measured,
     partitions: uncounted ?? sumPartitions(topics, (partitions) => countedPartitions(settings, partitions)),
     poll: refused ?? uncounted ?? doubtOf(trigger, ...metricSettings) ?? poll(settings, topics, group, counted),
     access: accessFailure(facts),
@@ -150,10 +170,40 @@ function allPartitions(triggers: readonly Trigger[]): Known<number> | Unknown {
 
 /** `gathered` holds an entry for each of the object's Kafka triggers, in order. */
 export function describeSubject(resolved: ResolvedObject, gathered: readonly Gathered[]): Subject {
-  const { object, origin, surroundings, neighbours, isJob, namespace, name, scaling, tuning, doubts, otherTriggers, workload, hpa, missing, unseen } = resolved;
+  const {
+    object,
+    origin,
+    surroundings,
+    neighbours,
+    isJob,
+    namespace,
+    name,
+    scaling,
+    tuning,
+    doubts,
+    otherTriggers,
+    workload,
+    hpa,
+    missing,
+    unseen,
+  } = resolved;
   const triggers = resolved.triggers.map((trigger, position) => withFacts(resolved, trigger, gathered[position] as Gathered));
   return {
-    object, origin, surroundings, neighbours, isJob, namespace, name, scaling, tuning, doubts, otherTriggers, workload, hpa, missing, unseen,
+    object,
+    origin,
+    surroundings,
+    neighbours,
+    isJob,
+    namespace,
+    name,
+    scaling,
+    tuning,
+    doubts,
+    otherTriggers,
+    workload,
+    hpa,
+    missing,
+    unseen,
     triggers,
     allPartitions: allPartitions(triggers),
   };

@@ -63,7 +63,8 @@ async function resolveLoading(inputs: readonly Input[], resolve: Resolver, sourc
     scalers: (namespace, kind, name) => source.scalers(namespace, kind, name),
   };
   want({ kind: 'KafkaTopic' });
-  for (const { object } of inputs) if (object.kind === 'ScaledObject') want({ kind: 'ScaledObject', namespace: asText(object.metadata.namespace) });
+  for (const { object } of inputs)
+    if (object.kind === 'ScaledObject') want({ kind: 'ScaledObject', namespace: asText(object.metadata.namespace) });
 
   let resolved = resolve(recording);
   for (let round = 0; round < maxRounds && wanted.length > 0; round++) {
@@ -79,10 +80,16 @@ async function resolveLoading(inputs: readonly Input[], resolve: Resolver, sourc
 function gather(resolved: ResolvedObject, { kafka, measured }: World): Gathered[] | Promise<Gathered[]> {
   const answers = resolved.triggers.map((trigger) => {
     const request = kafkaRequest(resolved, trigger);
-    return { request, facts: kafka?.(request, resolved) ?? unknownFacts(request, noKafka), measured: measured?.(request, resolved) ?? unmeasured };
+    return {
+      request,
+      facts: kafka?.(request, resolved) ?? unknownFacts(request, noKafka),
+      measured: measured?.(request, resolved) ?? unmeasured,
+    };
   });
   if (!answers.some((answer) => answer.facts instanceof Promise || answer.measured instanceof Promise)) return answers as Gathered[];
-  return Promise.all(answers.map(async (answer) => ({ request: answer.request, facts: await answer.facts, measured: await answer.measured })));
+  return Promise.all(
+    answers.map(async (answer) => ({ request: answer.request, facts: await answer.facts, measured: await answer.measured })),
+  );
 }
 
 /** Takes objects through resolve, gather and judge. Those without a Kafka trigger are left out of the result. */
@@ -96,11 +103,14 @@ export async function evaluate(allInputs: readonly Input[], world: World): Promi
     metricsApiDown: world.metricsApiDown ?? false,
     now: Date.now(),
   };
-  const resolve: Resolver = (behind) => inputs.map(({ object, origin, layer }) => resolveObject(object, origin, layer?.(behind) ?? behind, surroundings));
+  const resolve: Resolver = (behind) =>
+    inputs.map(({ object, origin, layer }) => resolveObject(object, origin, layer?.(behind) ?? behind, surroundings));
   const resolved = neighbours.load ? await resolveLoading(inputs, resolve, neighbours) : resolve(neighbours);
 
   const answers = resolved.map((object) => gather(object, world));
-  const gathered = answers.some((answer) => answer instanceof Promise) ? await Promise.all(answers.map((answer) => Promise.resolve(answer))) : answers;
+  const gathered = answers.some((answer) => answer instanceof Promise)
+    ? await Promise.all(answers.map((answer) => Promise.resolve(answer)))
+    : answers;
   return resolved.map((object, index) => {
     const subject = describeSubject(object, gathered[index] as Gathered[]);
     const { findings, exempted, unchecked } = judge(subject, policy);

@@ -40,13 +40,20 @@ class ManifestIndex {
       get: (reference) => {
         const key = referenceKey(reference);
         const definitions = this.#definitions;
-        return definitions.get(`file ${file} ${key}`) ?? definitions.get(`folder ${folder} ${key}`) ?? definitions.get(key) ?? behind.get(reference);
+        return (
+          definitions.get(`file ${file} ${key}`) ??
+          definitions.get(`folder ${folder} ${key}`) ??
+          definitions.get(key) ??
+          behind.get(reference)
+        );
       },
       kafkaTopics: (topic) => [...this.#topics.kafkaTopics(topic), ...behind.kafkaTopics(topic)],
       scalers: (namespace, kind, name) => {
         const inFiles = this.#scalers.get(`${namespace === undefined ? folder : ''} ${referenceKey({ kind, namespace, name })}`) ?? [];
         // A stored object that the files replace no longer counts.
-        const stored = valueOf(behind.scalers(namespace, kind, name))?.filter((object) => !this.#definitions.has(referenceKey(referenceTo(object))));
+        const stored = valueOf(behind.scalers(namespace, kind, name))?.filter(
+          (object) => !this.#definitions.has(referenceKey(referenceTo(object))),
+        );
         return known(stored?.length ? [...inFiles, ...stored] : inFiles);
       },
     };

@@ -16,10 +16,16 @@ function readCredentials(settings: PolicyCredentials): Credentials {
   const login = { username: read(settings.usernameFile) ?? settings.username ?? '', password: read(settings.passwordFile) ?? '' };
   let sasl: SaslSettings | undefined;
   if (mechanism === 'aws_msk_iam') sasl = { mechanism, region: awsRegion, identity: 'own' };
-  else if (mechanism === 'oauthbearer') sasl = { mechanism, ...login, tokenEndpoint: oauthTokenEndpoint, scopes: oauthScopes, extensions: oauthExtensions };
+  else if (mechanism === 'oauthbearer')
+    sasl = { mechanism, ...login, tokenEndpoint: oauthTokenEndpoint, scopes: oauthScopes, extensions: oauthExtensions };
   else if (mechanism) sasl = { mechanism, ...login };
   const useTls = settings.tls ?? (mechanism === 'aws_msk_iam' || (settings.caFile ?? settings.certFile) !== undefined);
-  const tls = { ca: read(settings.caFile), cert: read(settings.certFile), key: read(settings.keyFile), keyPassword: read(settings.keyPasswordFile) };
+  const tls = {
+    ca: read(settings.caFile),
+    cert: read(settings.certFile),
+    key: read(settings.keyFile),
+    keyPassword: read(settings.keyPasswordFile),
+  };
   return { tls: useTls ? tls : undefined, sasl };
 }
 
@@ -51,12 +57,20 @@ export function policyTarget(cluster: ClusterPolicy): KafkaTarget | Unknown {
 export function triggerTarget(cluster: ClusterPolicy, { credentials }: KafkaRequest): KafkaTarget | Unknown {
   if (credentials.state !== 'known') {
     const remedy = 'Give this cluster credentials of its own in the policy.';
-    return unknown(credentials.state === 'unknown' ? credentials.reason : 'The credentials are missing.', { stage: 'SASL', field: 'sasl', remedy });
+    return unknown(credentials.state === 'unknown' ? credentials.reason : 'The credentials are missing.', {
+      stage: 'SASL',
+      field: 'sasl',
+      remedy,
+    });
   }
   const { sasl } = credentials.value;
   if (sasl?.mechanism === 'oauthbearer' && !cluster.oauthTokenEndpoints?.includes(sasl.tokenEndpoint)) {
     const remedy = "Add it to the cluster's oauthTokenEndpoints in the policy.";
-    return unknown("The policy does not list the trigger's OAuth token endpoint.", { stage: 'not listed', field: 'oauthTokenEndpointUri', remedy });
+    return unknown("The policy does not list the trigger's OAuth token endpoint.", {
+      stage: 'not listed',
+      field: 'oauthTokenEndpointUri',
+      remedy,
+    });
   }
   return { name: clusterName(cluster), brokers: cluster.connect ?? cluster.bootstrapServers, credentials: credentials.value };
 }

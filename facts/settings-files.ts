@@ -47,7 +47,10 @@ export function checkPolicy(value: unknown, where: string | Locator): Policy {
 
 function withAbsolutePaths(cluster: ClusterPolicy, folder: string): ClusterPolicy {
   if (typeof cluster.credentials !== 'object') return cluster;
-  const entries = Object.entries(cluster.credentials).map(([key, value]) => [key, key.endsWith('File') ? resolve(folder, value as string) : (value as unknown)]);
+  const entries = Object.entries(cluster.credentials).map(([key, value]) => [
+    key,
+    key.endsWith('File') ? resolve(folder, value as string) : (value as unknown),
+  ]);
   return { ...cluster, credentials: Object.fromEntries(entries) as ClusterPolicy['credentials'] };
 }
 
@@ -66,7 +69,8 @@ export function readSnapshot(file: string): Snapshot {
     for (const [name, topic] of Object.entries(topics)) {
       const list = (['startOffsets', 'endOffsets'] as const).find((key) => topic[key] && topic[key].length !== topic.partitions);
       const path = ['clusters', index, 'topics', name, list ?? ''];
-      if (list) throw new UserError(`${locate(path)}: ${formatPath(path)} must have one offset for each of the ${topic.partitions} partitions.`);
+      if (list)
+        throw new UserError(`${locate(path)}: ${formatPath(path)} must have one offset for each of the ${topic.partitions} partitions.`);
     }
   });
   return snapshot;

@@ -71,11 +71,15 @@ export class ClusterMonitor {
     this.stream = new CommitStream(connect(), this.store, flags.interval);
     this.fetcher = new GroupFetcher(client, this.store, this.stream, filter, this.windowMs / 2);
     this.topicStore = new TopicStore(client, this.pace, filter);
-    if (flags.summaryTopic) this.summary = new SummaryTopic(connect, flags.summaryTopic, (group) => alerts.open(group).filter(wasDelivered));
+    if (flags.summaryTopic)
+      this.summary = new SummaryTopic(connect, flags.summaryTopic, (group) => alerts.open(group).filter(wasDelivered));
     this.actions = [alerts, ...(this.summary ? [this.summary] : []), ...options.actions];
     if (flags.replicaGroup) {
       const settings = { groupId: flags.replicaGroup, sessionMs: flags.sessionTimeout, count: () => this.stream.partitions };
-      this.membership = new Membership(connect(flags.sessionTimeout + kafkaTimeoutMs), { ...settings, onShare: (share) => this.takeShare(share) });
+      this.membership = new Membership(connect(flags.sessionTimeout + kafkaTimeoutMs), {
+        ...settings,
+        onShare: (share) => this.takeShare(share),
+      });
     } else {
       this.stream.assign('all');
     }
@@ -185,7 +189,8 @@ export class ClusterMonitor {
     this.intervals++;
     this.noteTroubles(failure, topicTrouble);
     const lastCommit: Findings['lastCommit'] = (...key) => this.commits(...key)?.at(-1);
-    if (inCharge) for (const action of this.actions) this.act(action, { cluster: this.name, now, reports: this.reports, watchlist, lastCommit });
+    if (inCharge)
+      for (const action of this.actions) this.act(action, { cluster: this.name, now, reports: this.reports, watchlist, lastCommit });
   }
 
   private report(group: TrackedGroup, now: number, watchlist: Watchlist, trusted: boolean): void {
@@ -216,7 +221,8 @@ export class ClusterMonitor {
 
   private noteTroubles(failure: string | undefined, topicTrouble: string | undefined): void {
     const { troubles, fetcher, membership } = this;
-    const unless = (trouble: string | undefined, lead: string): string | undefined => (failure || !trouble ? undefined : `${lead} ${trouble}`);
+    const unless = (trouble: string | undefined, lead: string): string | undefined =>
+      failure || !trouble ? undefined : `${lead} ${trouble}`;
     troubles.note('kafka', failure && `Kafka cannot be read. ${failure}`);
     if (!failure) troubles.note('stream', this.stream.trouble);
     troubles.note('topics', unless(topicTrouble, 'Some end offsets cannot be read.'));

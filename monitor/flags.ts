@@ -31,7 +31,8 @@ export interface Flags extends FilterLists {
 
 export function parseServers(text: string): string[] {
   const servers = text.split(',').map((server) => server.trim());
-  if (!servers.every((server) => parseAddress(server)?.host)) throw new InvalidArgumentError('Expected HOST:PORT, or several with commas between.');
+  if (!servers.every((server) => parseAddress(server)?.host))
+    throw new InvalidArgumentError('Expected HOST:PORT, or several with commas between.');
   return servers;
 }
 
@@ -89,8 +90,10 @@ export function parseFlags(argv: readonly string[]): Flags {
     .exitOverride(({ exitCode }) => process.exit(exitCode && 2))
     .parse(argv)
     .opts<Flags>();
-  if (!flags.bootstrapServer && flags.policy === undefined) throw new UserError('Give --bootstrap-server, or a --policy that lists clusters.');
-  if (flags.replicaGroup && !flags.summaryTopic) throw new UserError("--replica-group needs --summary-topic, where replicas read each other's results.");
+  if (!flags.bootstrapServer && flags.policy === undefined)
+    throw new UserError('Give --bootstrap-server, or a --policy that lists clusters.');
+  if (flags.replicaGroup && !flags.summaryTopic)
+    throw new UserError("--replica-group needs --summary-topic, where replicas read each other's results.");
   if (!flags.checkpointTopic !== !flags.checkpointCluster) throw new UserError('--checkpoint-topic and --checkpoint-cluster go together.');
   return flags;
 }

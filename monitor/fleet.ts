@@ -44,8 +44,10 @@ export interface Plan {
 export function planFor(policy: Policy, { bootstrapServer, checkpointCluster }: Flags): Plan {
   const listed = (policy.clusters ?? []).filter(({ credentials }) => credentials !== 'trigger');
   const clusters = bootstrapServer ? [atAddress(defaultCluster, bootstrapServer, policy)] : listed;
-  if (clusters.length === 0) throw new UserError('The policy lists no cluster that the monitor can read: it has no trigger to take credentials from.');
-  if (new Set(clusters.map(clusterName)).size < clusters.length) throw new UserError("Give each of the policy's clusters a name of its own.");
+  if (clusters.length === 0)
+    throw new UserError('The policy lists no cluster that the monitor can read: it has no trigger to take credentials from.');
+  if (new Set(clusters.map(clusterName)).size < clusters.length)
+    throw new UserError("Give each of the policy's clusters a name of its own.");
   const named = listed.find((cluster) => clusterName(cluster) === checkpointCluster);
   if (checkpointCluster === undefined || named) return { policy, clusters, checkpoints: named };
   try {
@@ -102,7 +104,8 @@ export class Fleet {
       this.watchlists.set(name, watchlistFor(name, entries, everyGroup));
       const [target, checkpointTarget] = [targetOf(settings), settings === checkpoints ? undefined : targetOf(checkpoints)];
       const running = this.running.get(name);
-      if (running && (!target || isDeepStrictEqual(running.targets, [target, checkpointTarget]))) this.running.set(name, { ...running, settings });
+      if (running && (!target || isDeepStrictEqual(running.targets, [target, checkpointTarget])))
+        this.running.set(name, { ...running, settings });
       else if (target) await this.startCluster(settings, target, checkpointTarget);
     }
     if (failures.length > 0) throw new UserError(failures.join(' '));

@@ -27,9 +27,12 @@ export async function startMonitor(flags: Flags, log: Logger): Promise<void> {
   const client = listed ? undefined : connectToCluster(flags.kubeconfig);
   const scalers = client && new ScalerWatch(client, log);
 
-  const receivers = ([[alertmanager, flags.alertmanager], [hook, flags.alertHook]] as const).flatMap(([kind, urls = []]) =>
-    urls.map((url) => new Receiver(kind, url, () => alertToken?.current, log)),
-  );
+  const receivers = (
+    [
+      [alertmanager, flags.alertmanager],
+      [hook, flags.alertHook],
+    ] as const
+  ).flatMap(([kind, urls = []]) => urls.map((url) => new Receiver(kind, url, () => alertToken?.current, log)));
   const fleet = new Fleet(flags, receivers, log);
   const server = createServer({ fleet, flags, token: token && (() => token.current), unresolvedTriggers: () => scalers?.unresolved });
   const address = await server.listen(flags.listen);

@@ -32,7 +32,8 @@ function credentialsLike({ parsed: { security }, input, request }: Trigger, secr
     usernameFile: file('username', signsIn),
     passwordFile: file('password', signsIn),
     awsRegion: sasl === 'aws_msk_iam' ? (publicText(input.metadata.get('awsRegion')) ?? 'REGION') : undefined,
-    oauthTokenEndpoint: sasl === 'oauthbearer' ? (publicText(parameter(input, 'oauthTokenEndpointUri')) ?? 'https://TOKEN-ENDPOINT.invalid') : undefined,
+    oauthTokenEndpoint:
+      sasl === 'oauthbearer' ? (publicText(parameter(input, 'oauthTokenEndpointUri')) ?? 'https://TOKEN-ENDPOINT.invalid') : undefined,
     oauthScopes: own?.mechanism === 'oauthbearer' && publicText(parameter(input, 'scopes')) ? own.scopes : undefined,
     tls: security.tls,
     caFile: file('ca.crt', supplied('ca')),
@@ -42,8 +43,15 @@ function credentialsLike({ parsed: { security }, input, request }: Trigger, secr
 }
 
 function describeCluster({ bootstrapServers, triggers }: NamedKafka, taken: Set<string | undefined>, inForce: Policy): ClusterPolicy {
-  const host = parseAddress(bootstrapServers[0] ?? '')?.host.toLowerCase().replace(/\.svc(\..*)?$/, '') ?? '';
-  const stem = host.replace(/[^a-z0-9]+/g, '-').slice(0, 40).replace(/^-|-$/g, '') || 'kafka';
+  const host =
+    parseAddress(bootstrapServers[0] ?? '')
+      ?.host.toLowerCase()
+      .replace(/\.svc(\..*)?$/, '') ?? '';
+  const stem =
+    host
+      .replace(/[^a-z0-9]+/g, '-')
+      .slice(0, 40)
+      .replace(/^-|-$/g, '') || 'kafka';
   let name = stem;
   for (let number = 2; taken.has(name); number++) name = `${stem}-${number}`;
   taken.add(name);
@@ -59,7 +67,9 @@ function baselineOf(evaluations: readonly Evaluation[], earlier: readonly Baseli
   const today = evaluations.flatMap(({ subject: { namespace = 'default', name }, findings }) =>
     findings.filter((finding) => isError(finding) && canDeny.has(finding.rule)).map(({ rule }) => ({ namespace, name, rule })),
   );
-  return inOrder(new Map([...earlier, ...today].map((entry) => [`${entry.namespace} ${entry.name} ${entry.rule}`, entry]))).map(([, entry]) => entry);
+  return inOrder(new Map([...earlier, ...today].map((entry) => [`${entry.namespace} ${entry.name} ${entry.rule}`, entry]))).map(
+    ([, entry]) => entry,
+  );
 }
 
 /** The settings in force, with an entry for each Kafka that `own` lacks, and today's errors as the baseline. */
@@ -73,13 +83,23 @@ export function firstPolicy(evaluations: readonly Evaluation[], inForce: Policy,
   // A version that was only detected is not pinned, so that the webhook follows an upgrade.
   const { clusters = [], kedaVersion } = own;
   const baseline = baselineOf(evaluations, inForce.baseline ?? []);
-  return { apiVersion: 'keda-kafka/v1', kind: 'Policy', mode: 'enforce', ...inForce, kedaVersion, clusters: [...clusters, ...found], baseline };
+  return {
+    apiVersion: 'keda-kafka/v1',
+    kind: 'Policy',
+    mode: 'enforce',
+    ...inForce,
+    kedaVersion,
+    clusters: [...clusters, ...found],
+    baseline,
+  };
 }
 
 /** The keys that each Secret must have, by its name. */
 export function credentialSecrets({ clusters = [] }: Policy): Map<string, string[]> {
   const secrets = new Map<string, string[]>();
-  for (const path of clusters.flatMap(({ credentials }): unknown[] => (typeof credentials === 'object' ? Object.values(credentials) : []))) {
+  for (const path of clusters.flatMap(({ credentials }): unknown[] =>
+    typeof credentials === 'object' ? Object.values(credentials) : [],
+  )) {
     if (typeof path !== 'string' || !path.startsWith(`${mounts}/`)) continue;
     const [name = '', key = ''] = path.slice(mounts.length + 1).split('/');
     secrets.set(name, [...(secrets.get(name) ?? []), key]);

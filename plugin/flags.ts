@@ -54,7 +54,8 @@ function addresses(value: string, earlier?: readonly string[]): string[] {
 }
 
 function namespaceName(value: string): string {
-  if (!/^[a-z0-9-]{1,63}$/.test(value)) throw new InvalidArgumentError("A namespace's name has only lower-case letters, digits and hyphens.");
+  if (!/^[a-z0-9-]{1,63}$/.test(value))
+    throw new InvalidArgumentError("A namespace's name has only lower-case letters, digits and hyphens.");
   return value;
 }
 
@@ -116,7 +117,11 @@ export function addScopeFlags(command: Command): Command {
     .option('--monitor <url>', "take measurements from this keda-kafka-monitor (default: the cluster's own)", parseHttpUrl)
     .option('--monitor-token-file <file>', 'its bearer token')
     .option('--no-monitor', "do not ask the cluster's monitor")
-    .addOption(new Option('--observe <duration>', 'measure by sampling Kafka for this long, with no monitor').argParser(seconds).conflicts('snapshot'))
+    .addOption(
+      new Option('--observe <duration>', 'measure by sampling Kafka for this long, with no monitor')
+        .argParser(seconds)
+        .conflicts('snapshot'),
+    )
     .option('--policy <file>', "rule settings and Kafka clusters (default: what the cluster's webhook publishes)")
     .option('--keda-version <version>', "judge for this KEDA, such as 2.19 (default: the policy's, else the cluster's)", kedaVersion);
   return addConnectionFlags(command);

@@ -53,18 +53,24 @@ class Review {
   /** Errors of every object come before any warning. */
   #open(): { draft: Draft; index: number; finding: Finding; key: string }[] {
     const all = this.#drafts
-      .flatMap((draft, index) => draft.evaluation.findings.map((finding) => ({ draft, index, finding, key: `${index} ${findingKey(finding)}` })))
+      .flatMap((draft, index) =>
+        draft.evaluation.findings.map((finding) => ({ draft, index, finding, key: `${index} ${findingKey(finding)}` })),
+      )
       .filter(({ key }) => !this.#skipped.has(key));
     return ['error', 'warning', 'info'].flatMap((severity) => all.filter(({ finding }) => finding.severity === severity));
   }
 
   async #decide(draft: Draft, finding: Finding): Promise<Draft | 'skip' | 'quit'> {
     const { source } = draft.input;
-    const shown = renderFinding(reportObject(draft.evaluation), reportFinding(finding, source && this.#files.current(source)), { colour: usesColour() });
+    const shown = renderFinding(reportObject(draft.evaluation), reportFinding(finding, source && this.#files.current(source)), {
+      colour: usesColour(),
+    });
     await print(`\n(${this.#answered + 1} of ${this.#answered + this.#open().length}) ${shown}`);
     const edits = finding.edits?.length ? await attempt('It cannot be fixed for you.', () => this.#propose(draft, finding)) : undefined;
     const exemptible = !this.scope.world.policy.forbidExemptions?.includes(finding.rule);
-    const choices = [edits && (source ? '[f]ix' : '[f]ix in the cluster'), exemptible && '[e]xempt', '[w]hy', '[s]kip', '[q]uit'].filter(Boolean);
+    const choices = [edits && (source ? '[f]ix' : '[f]ix in the cluster'), exemptible && '[e]xempt', '[w]hy', '[s]kip', '[q]uit'].filter(
+      Boolean,
+    );
     for (;;) {
       const answer = (await ask(`${choices.join(', ')}?`))?.toLowerCase() ?? 'q';
       if (/^q(uit)?$/.test(answer)) return 'quit';

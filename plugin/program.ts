@@ -34,7 +34,8 @@ Exit codes: 0 passed, 1 findings at or above --fail-on, 2 something could not be
 
 /** kubectl lets flags come before the command, as in `-n orders check`. */
 export function commandFirst(args: readonly string[]): string[] {
-  const awaitsValue = (arg = ''): boolean => /^(-\w|--[\w-]+)$/.test(arg) && !/^(-A|--all-namespaces|--insecure-skip-tls-verify)$/.test(arg);
+  const awaitsValue = (arg = ''): boolean =>
+    /^(-\w|--[\w-]+)$/.test(arg) && !/^(-A|--all-namespaces|--insecure-skip-tls-verify)$/.test(arg);
   const at = args[0]?.startsWith('-') ? args.findIndex((arg, index) => Object.hasOwn(commands, arg) && !awaitsValue(args[index - 1])) : 0;
   return at > 0 ? [...args.slice(at, at + 1), ...args.toSpliced(at, 1)] : [...args];
 }

@@ -80,6 +80,8 @@ export async function recordSnapshot(evaluations: readonly Evaluation[], kafka: 
     }
   }
   const used = named.filter((cluster) => byCluster.has(cluster));
-  const clusters = await Promise.all(used.map((cluster) => recordCluster(cluster, [...(byCluster.get(cluster) ?? []), ...secretlyPlaced], kafka)));
+  const clusters = await Promise.all(
+    used.map((cluster) => recordCluster(cluster, [...(byCluster.get(cluster) ?? []), ...secretlyPlaced], kafka)),
+  );
   return { apiVersion: 'keda-kafka/v1', kind: 'KafkaSnapshot', recordedAt: new Date().toISOString(), clusters };
 }

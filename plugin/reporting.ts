@@ -32,7 +32,11 @@ export function readBaseline({ baseline }: ReportFlags): Baseline | undefined {
   return baseline === undefined ? undefined : parseBaseline(readDocument(baseline));
 }
 
-export async function reportOn(scope: Scope, evaluations: readonly Evaluation[], more: Pick<ReportInput, 'baseline' | 'audit'>): Promise<Report> {
+export async function reportOn(
+  scope: Scope,
+  evaluations: readonly Evaluation[],
+  more: Pick<ReportInput, 'baseline' | 'audit'>,
+): Promise<Report> {
   const unread = evaluations.some(({ subject }) => subject.origin === 'cluster' && subject.triggers.some(({ access }) => access));
   const stored = unread ? await scope.cluster?.reports() : undefined;
   return buildReport({ ...more, evaluations, stored, problems: scope.problems, notes: scope.notes(), scope: scope.description });
@@ -41,7 +45,9 @@ export async function reportOn(scope: Scope, evaluations: readonly Evaluation[],
 /** Also sets the exit code. Resolves with whether anyone is still reading. */
 export async function printReport(report: Report, { output, failOn }: ReportFlags, { closingOnly = false } = {}): Promise<boolean> {
   const options = { colour: usesColour(), failOn };
-  const text = closingOnly ? ['', ...closingParagraphs(report, paletteFor(options)).filter(Boolean)].join('\n') : await render(report, output, options);
+  const text = closingOnly
+    ? ['', ...closingParagraphs(report, paletteFor(options)).filter(Boolean)].join('\n')
+    : await render(report, output, options);
   process.exitCode = exitCode(report, failOn);
   // Such a report goes to a file or a program, and whoever ran the command should still see why it failed.
   if (output !== 'text') sayProblems(report);

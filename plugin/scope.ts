@@ -88,10 +88,13 @@ async function loadScope(names: readonly string[], flags: ScopeFlags, sources: S
   const base = cluster?.world ?? { policy: sources.policy ?? {} };
   const known = { ...base, kedaVersion: flags.kedaVersion ?? base.kedaVersion };
   const measures = cluster ?? flags.monitor ?? flags.observe;
-  const measured = measures ? await (await import('./live/measured.ts')).measuredSource(flags, cluster?.client, sources.kafka, problems) : undefined;
+  const measured = measures
+    ? await (await import('./live/measured.ts')).measuredSource(flags, cluster?.client, sources.kafka, problems)
+    : undefined;
   const world: World = { ...known, measured, kafka: sources.snapshot ?? sources.kafka?.source(known, cluster) };
   const paths = [...(flags.filename ?? []), ...(flags.kustomize === undefined ? [] : [flags.kustomize])];
-  const fileNames = paths.length > 3 ? plural(paths.length, 'path') : paths.map((path) => (path === '-' ? 'standard input' : path)).join(', ');
+  const fileNames =
+    paths.length > 3 ? plural(paths.length, 'path') : paths.map((path) => (path === '-' ? 'standard input' : path)).join(', ');
   return {
     inputs,
     world,

@@ -35,7 +35,8 @@ async function followCluster({ cluster }: Scope, labelSelector: string | undefin
   if (!cluster) return [];
   const { WatchedObjects } = await import('../facts/cluster/watched-objects.ts');
   // KEDA writes a status at every poll, and that can wait for the interval.
-  const written = (object: KubeObject | undefined): string => JSON.stringify([dig(object, 'metadata', 'generation'), object?.metadata.annotations]);
+  const written = (object: KubeObject | undefined): string =>
+    JSON.stringify([dig(object, 'metadata', 'generation'), object?.metadata.annotations]);
   const onChange = (before?: KubeObject, after?: KubeObject): unknown => written(before) !== written(after) && changed();
   return scalerKinds.map((kind) => {
     const watched = new WatchedObjects(cluster.client, { kind, namespace: cluster.namespace, labelSelector }, { onChange });
@@ -45,7 +46,10 @@ async function followCluster({ cluster }: Scope, labelSelector: string | undefin
 
 /** Lag moves all the time, and is no reason to report again. */
 function findingsOf({ objects, problems }: Report): string {
-  return JSON.stringify([problems, objects.map(({ kind, namespace, name, findings, exempted }) => [kind, namespace, name, findings, exempted])]);
+  return JSON.stringify([
+    problems,
+    objects.map(({ kind, namespace, name, findings, exempted }) => [kind, namespace, name, findings, exempted]),
+  ]);
 }
 
 /** Reports, and reports again whenever the findings differ, until it is interrupted or nobody reads. */
@@ -61,7 +65,7 @@ export async function watch(first: Scope, flags: WatchFlags, reportOf: (scope: S
   };
 
   try {
-    for (let read = await show(await reportOf(first)); read; ) {
+    for (let read = await show(await reportOf(first)); read;) {
       await sleep((flags.interval ?? 15) * 1000, undefined, { signal: change.signal }).catch(() => sleep(settleMs));
       change = new AbortController();
       try {

@@ -4,7 +4,10 @@ import { rounded, type GroupDigest, type Status, type TopicDigest } from '../cor
 import { terminalText } from './terminal.ts';
 
 /** One group on one topic. What is not known is left out. */
-export interface LagRow extends Pick<TopicDigest, 'topic' | 'status' | 'lag' | 'lagSeconds' | 'produceRate' | 'consumeRate' | 'commitIntervalSeconds'> {
+export interface LagRow extends Pick<
+  TopicDigest,
+  'topic' | 'status' | 'lag' | 'lagSeconds' | 'produceRate' | 'consumeRate' | 'commitIntervalSeconds'
+> {
   readonly cluster: string;
   readonly group: string;
   /** `namespace/name` of what scales on it. */
@@ -33,7 +36,8 @@ function span(seconds: number): string {
   return `${Math.round(seconds / size)}${unit}`;
 }
 
-const shown = (value: number | undefined, format: (value: number) => string = String): string => (value === undefined ? '-' : format(value));
+const shown = (value: number | undefined, format: (value: number) => string = String): string =>
+  value === undefined ? '-' : format(value);
 
 const columns: readonly (readonly [heading: string, cell: (row: LagRow) => string, numeric?: boolean])[] = [
   ['CLUSTER', (row) => row.cluster],
@@ -51,16 +55,33 @@ const columns: readonly (readonly [heading: string, cell: (row: LagRow) => strin
 
 export function renderLag(rows: readonly LagRow[], colour: boolean): string {
   const { bold, dim, green, red, yellow } = colours.createColors(colour);
-  const paint: Record<Status, (text: string) => string> = { OK: green, ASLEEP: dim, UNKNOWN: dim, WARN: yellow, REWIND: red, STOP: red, STALL: red };
-  const unused = { CLUSTER: new Set(rows.map(({ cluster }) => cluster)).size < 2, OBJECT: rows.every(({ object }) => object === undefined) };
+  const paint: Record<Status, (text: string) => string> = {
+    OK: green,
+    ASLEEP: dim,
+    UNKNOWN: dim,
+    WARN: yellow,
+    REWIND: red,
+    STOP: red,
+    STALL: red,
+  };
+  const unused = {
+    CLUSTER: new Set(rows.map(({ cluster }) => cluster)).size < 2,
+    OBJECT: rows.every(({ object }) => object === undefined),
+  };
   const table = columns
     .filter(([heading]) => !(unused as Record<string, boolean>)[heading])
     .map(([heading, cell, numeric]) => {
       const texts = [heading, ...rows.map((row) => terminalText(cell(row)))];
       const width = texts.reduce((most, text) => Math.max(most, text.length), 0);
       const padded = texts.map((text) => (numeric ? text.padStart(width) : text.padEnd(width)));
-      return heading === 'STATUS' ? padded.map((text, line) => paint[rows[line - 1]?.status ?? 'OK'](text)).with(0, padded[0] ?? '') : padded;
+      return heading === 'STATUS'
+        ? padded.map((text, line) => paint[rows[line - 1]?.status ?? 'OK'](text)).with(0, padded[0] ?? '')
+        : padded;
     });
-  const line = (index: number): string => table.map((column) => column[index]).join('  ').trimEnd();
+  const line = (index: number): string =>
+    table
+      .map((column) => column[index])
+      .join('  ')
+      .trimEnd();
   return `${[bold(line(0)), ...rows.map((_, index) => line(index + 1))].join('\n')}\n`;
 }

@@ -17,7 +17,9 @@ export const noticesFile = 'THIRD-PARTY-NOTICES.txt';
 
 function noticeOf(folder: string): string {
   const { name, version, license } = JSON.parse(readFileSync(join(folder, 'package.json'), 'utf8')) as Record<string, string>;
-  const files = readdirSync(folder, { withFileTypes: true }).filter((entry) => entry.isFile() && /^(licen[cs]e|notice|copying)/i.test(entry.name));
+  const files = readdirSync(folder, { withFileTypes: true }).filter(
+    (entry) => entry.isFile() && /^(licen[cs]e|notice|copying)/i.test(entry.name),
+  );
   const texts = files.map((entry) => readFileSync(join(folder, entry.name), 'utf8').trim());
   return [`${name ?? ''} ${version ?? ''} (${license ?? 'see below'})`, ...texts].join('\n\n');
 }

@@ -11,7 +11,9 @@ import { parse, stringify } from 'yaml';
 import manifest from '../package.json' with { type: 'json' };
 import { bundleOptions, licenceNotices, noticesFile } from './bundling.ts';
 
-const { values } = parseArgs({ options: { out: { type: 'string', default: 'release' }, url: { type: 'string', default: 'https://downloads.invalid' } } });
+const { values } = parseArgs({
+  options: { out: { type: 'string', default: 'release' }, url: { type: 'string', default: 'https://downloads.invalid' } },
+});
 const version = `v${manifest.version}`;
 const programOn = (os: string): string => `kubectl-keda_kafka${os === 'windows' ? '.exe' : ''}`;
 const run = (command: string, ...args: string[]): void => void execFileSync(command, args, { stdio: ['ignore', 'inherit', 'inherit'] });
@@ -31,14 +33,24 @@ require = ((load) => (id) => { if (load('node:module').isBuiltin(id)) return loa
 async function buildExecutable(program: string, scratch: string): Promise<string> {
   const [main, config, blob] = [join(scratch, 'main.cjs'), join(scratch, 'sea.json'), join(scratch, 'sea.blob')];
   // Node's single executables hold one CommonJS script. The code cache spares each run from compiling all of it, and rules out import().
-  const { metafile } = await build({ ...bundleOptions, entryPoints: ['plugin/main.ts'], outfile: main, format: 'cjs', banner: { js: onlyBuiltIns }, supported: { 'dynamic-import': false } });
+  const { metafile } = await build({
+    ...bundleOptions,
+    entryPoints: ['plugin/main.ts'],
+    outfile: main,
+    format: 'cjs',
+    banner: { js: onlyBuiltIns },
+    supported: { 'dynamic-import': false },
+  });
   writeFileSync(config, JSON.stringify({ main, output: blob, disableExperimentalSEAWarning: true, useCodeCache: true }));
   run(process.execPath, '--experimental-sea-config', config);
   copyFileSync(process.execPath, program);
   chmodSync(program, 0o755);
   const { inject } = createRequire(import.meta.url)('postject') as { inject: (...args: [string, string, Buffer, object]) => Promise<void> };
   if (process.platform === 'darwin') run('codesign', '--remove-signature', program);
-  await inject(program, 'NODE_SEA_BLOB', readFileSync(blob), { sentinelFuse: 'NODE_SEA_FUSE_fce680ab2cc467b6e072b8b5df1996b2', machoSegmentName: 'NODE_SEA' });
+  await inject(program, 'NODE_SEA_BLOB', readFileSync(blob), {
+    sentinelFuse: 'NODE_SEA_FUSE_fce680ab2cc467b6e072b8b5df1996b2',
+    machoSegmentName: 'NODE_SEA',
+  });
   if (process.platform === 'darwin') run('codesign', '--sign', '-', program);
   return licenceNotices([metafile]);
 }
@@ -64,7 +76,9 @@ function writeKrewManifest(out: string): string {
   const platforms = readdirSync(out).flatMap((file) => {
     const [, built, os, arch] = /^keda-kafka-(.+)-(\w+)-(\w+)\.tar\.gz$/.exec(file) ?? [];
     if (built !== version || !os) return [];
-    const sha256 = createHash('sha256').update(readFileSync(join(out, file))).digest('hex');
+    const sha256 = createHash('sha256')
+      .update(readFileSync(join(out, file)))
+      .digest('hex');
     return { selector: { matchLabels: { os, arch } }, uri: `${values.url.replace(/\/$/, '')}/${file}`, sha256, bin: programOn(os) };
   });
   const file = join(out, 'keda-kafka.yaml');

@@ -4,7 +4,10 @@ import { fileURLToPath } from 'node:url';
 import { runOrThrow } from '../test/lab/processes.ts';
 import { program } from '../test/lab/programs.ts';
 
-const [chart, file] = ['chart', 'install.yaml'].map((name) => fileURLToPath(new URL(`../manifests/${name}`, import.meta.url))) as [string, string];
+const [chart, file] = ['chart', 'install.yaml'].map((name) => fileURLToPath(new URL(`../manifests/${name}`, import.meta.url))) as [
+  string,
+  string,
+];
 const command = 'npx tsx scripts/render-install.ts';
 const args = ['template', 'keda-kafka', chart, '--namespace=keda-kafka', '--kube-version=1.34.0', '--set=createNamespace=true'];
 // Helm's releases differ in the blank lines that they leave between documents.

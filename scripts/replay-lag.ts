@@ -15,23 +15,38 @@ interface Recording {
 }
 
 async function replay({ type, metadata, members, polls }: Recording, kedaVersion: string): Promise<unknown[]> {
-  const object = { apiVersion: 'keda.sh/v1alpha1', kind: 'ScaledObject', metadata: { name: 'replay' }, spec: { triggers: [{ type, metadata }] } };
+  const object = {
+    apiVersion: 'keda.sh/v1alpha1',
+    kind: 'ScaledObject',
+    metadata: { name: 'replay' },
+    spec: { triggers: [{ type, metadata }] },
+  };
   const lastCommits: number[] = [];
   const readings: unknown[] = [];
   for (const recorded of polls) {
     const entries = Object.entries(recorded.topics);
     const topics = Object.fromEntries(entries.map(([name, { end }]) => [name, { partitions: end.length, endOffsets: end }]));
     const offsets = Object.fromEntries(entries.map(([name, { committed }]) => [name, committed]));
-    const kafka = snapshotSource({ clusters: [{ bootstrapServers: [metadata.bootstrapServers], topics, groups: { [metadata.consumerGroup]: { members, offsets } } }] });
+    const kafka = snapshotSource({
+      clusters: [{ bootstrapServers: [metadata.bootstrapServers], topics, groups: { [metadata.consumerGroup]: { members, offsets } } }],
+    });
     const [evaluation] = await evaluate([{ object, origin: 'file' }], { policy: {}, kedaVersion, kafka });
     const trigger = evaluation?.subject.triggers[0];
-    const reading = trigger && valueOf(trigger.parsed.refusals.length > 0 ? trigger.poll : poll(trigger.settings, trigger.topics, trigger.group, trigger.counted, lastCommits));
+    const reading =
+      trigger &&
+      valueOf(
+        trigger.parsed.refusals.length > 0
+          ? trigger.poll
+          : poll(trigger.settings, trigger.topics, trigger.group, trigger.counted, lastCommits),
+      );
     readings.push(reading && ('error' in reading ? { error: true } : { active: reading.active, metric: reading.metric }));
   }
   return readings;
 }
 
-const lines = readFileSync(process.argv[2] ?? 0, 'utf8').trim().split('\n');
+const lines = readFileSync(process.argv[2] ?? 0, 'utf8')
+  .trim()
+  .split('\n');
 let failed = 0;
 for (const [index, line] of lines.entries()) {
   const recording = JSON.parse(line) as Recording;

@@ -7,7 +7,10 @@ const { values, positionals } = parseArgs({ options: { verbose: { type: 'boolean
 const [file] = positionals;
 if (!file) throw new Error('Usage: replay-scaling.ts scaling.jsonl [-v]');
 
-const traces = readFileSync(file, 'utf8').split('\n').filter(Boolean).map((line) => JSON.parse(line) as Trace);
+const traces = readFileSync(file, 'utf8')
+  .split('\n')
+  .filter(Boolean)
+  .map((line) => JSON.parse(line) as Trace);
 let failed = 0;
 for (const trace of traces) {
   const scaling = await scalingOf(trace);

@@ -86,7 +86,7 @@ export function replay(trace: Trace, scaling: ScalingSpec, phase: Phase = usualP
       if (jobs !== target.replicas) target.scale(jobs, now);
     }
   } else {
-    for (const loop = new ScaleLoop(scaling, target, timersOf(scaling, phase)); loop.due < trace.seconds; ) loop.run();
+    for (const loop = new ScaleLoop(scaling, target, timersOf(scaling, phase)); loop.due < trace.seconds;) loop.run();
   }
   return steps;
 }

@@ -8,7 +8,11 @@ export const valuesSchemaFile = 'manifests/chart/values.schema.json';
 export function valuesSchemaText(): string {
   const schema = JSON.parse(readFileSync(valuesSchemaFile, 'utf8')) as Record<'properties' | 'definitions', SchemaObject>;
   schema.properties.policy = { $ref: '#/definitions/policy' };
-  Object.assign(schema.definitions, { policy: { ...policySchema, $schema: undefined, $id: undefined, definitions: undefined } }, policySchema.definitions);
+  Object.assign(
+    schema.definitions,
+    { policy: { ...policySchema, $schema: undefined, $id: undefined, definitions: undefined } },
+    policySchema.definitions,
+  );
   // Helm reads a bare `off` as false, which the webhook reads as off again.
   const allowBareOff = (key: string, value: unknown): unknown =>
     key === 'enum' && Array.isArray(value) && value.includes('off') ? [...(value as unknown[]), false] : value;

@@ -39,6 +39,7 @@ export function parsed(flag: string, description: string, parse: (text: string) 
 
 export function parseHttpUrl(text: string): URL {
   const url = URL.canParse(text) ? new URL(text) : undefined;
-  if (url?.protocol !== 'http:' && url?.protocol !== 'https:') throw new InvalidArgumentError('Expected a URL that starts with http:// or https://.');
+  if (url?.protocol !== 'http:' && url?.protocol !== 'https:')
+    throw new InvalidArgumentError('Expected a URL that starts with http:// or https://.');
   return url;
 }

@@ -74,7 +74,10 @@ export function electLeader({ client, name, identity, leaseMs, lead, log }: Elec
       if (!term) return;
       stepDown();
       // Not by resourceVersion, which a starting replica also changes.
-      const release = [{ op: 'test', path: '/spec/holderIdentity', value: identity }, { op: 'replace', path: '/spec', value: {} }];
+      const release = [
+        { op: 'test', path: '/spec/holderIdentity', value: identity },
+        { op: 'replace', path: '/spec', value: {} },
+      ];
       await client.patch(named(blank), release).catch((error: unknown) => {
         if (!hasStatus(error, 422)) throw error;
       });

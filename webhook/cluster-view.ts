@@ -40,7 +40,9 @@ export class ClusterView {
       onState: (kind, brokenBecause) => this.logWatch(kind, brokenBecause),
     });
     const firstRead = this.readKeda();
-    this.readingKeda = repeat({ what: "read KEDA's installation", everyMs: kedaReadEveryMs, log }, () => (this.keda ? this.readKeda() : firstRead));
+    this.readingKeda = repeat({ what: "read KEDA's installation", everyMs: kedaReadEveryMs, log }, () =>
+      this.keda ? this.readKeda() : firstRead,
+    );
     this.settled = Promise.all([firstRead, this.neighbours.settled(), flags.offSwitch && this.watchSwitch(flags.offSwitch)]).then(() => {
       const schedule = { what: 'publish the settings', everyMs: publishEveryMs, retryMs: 5000, log };
       if (flags.publishSettings) this.publishing = repeat(schedule, () => publishSettings(client, this.policy));

@@ -51,7 +51,9 @@ function describeCommand(): Command {
     .optionsGroup('Certificate:')
     .option('--tls-cert <file>', 'the serving certificate, reloaded on change')
     .option('--tls-key <file>', 'its key')
-    .addOption(new Option('--tls-secret <name>', 'make and rotate a certificate, shared through this Secret').conflicts(['tlsCert', 'tlsKey']))
+    .addOption(
+      new Option('--tls-secret <name>', 'make and rotate a certificate, shared through this Secret').conflicts(['tlsCert', 'tlsKey']),
+    )
     .option('--tls-host <host>', 'a name for that certificate; may be repeated', collect)
     .addOption(parsed('--tls-lifetime <duration>', 'its lifetime; it is replaced after two thirds', parsePeriod, '2160h'))
     .option('--webhook-configuration <name>', 'the ValidatingWebhookConfiguration that gets its caBundle')

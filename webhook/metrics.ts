@@ -13,9 +13,15 @@ export class WebhookMetrics {
   readonly refusals = this.counter('refused_requests_total', 'Requests that were not a usable AdmissionReview.', []);
   readonly auditWrites = this.counter('audit_writes_total', 'Reports and Events written.', ['what', 'outcome']);
   private readonly admissions = this.counter('admissions_total', 'Reviews. Those with verdict off or fault were not checked.', ['verdict']);
-  private readonly admissionFindings = this.counter('admission_findings_total', 'Findings in reviews, whatever the mode.', ['rule', 'severity']);
+  private readonly admissionFindings = this.counter('admission_findings_total', 'Findings in reviews, whatever the mode.', [
+    'rule',
+    'severity',
+  ]);
   private readonly admissionSeconds = this.histogram('admission_duration_seconds', 'Time to answer a review.', []);
-  private readonly reads = this.counter('kafka_reads_total', 'Rounds of Kafka reads: ok, or the stage that failed.', ['kafka_cluster', 'outcome']);
+  private readonly reads = this.counter('kafka_reads_total', 'Rounds of Kafka reads: ok, or the stage that failed.', [
+    'kafka_cluster',
+    'outcome',
+  ]);
   private readonly readSeconds = this.histogram('kafka_read_duration_seconds', 'Time for a round of Kafka reads.', ['kafka_cluster']);
   private readonly lastRead = new Map<string, number>();
   private audit: AuditResult | undefined;
@@ -29,10 +35,17 @@ export class WebhookMetrics {
     );
     this.gauge('audit_objects', 'Objects in the last audit.', () => this.audit?.tally.objects);
     this.gauge('audit_duration_seconds', 'How long the last audit took, writes apart.', () => this.audit?.seconds);
-    this.gauge('audit_completed_timestamp_seconds', 'When this replica last completed an audit; 0 if never.', () => (this.auditedAt ?? 0) / 1000);
+    this.gauge(
+      'audit_completed_timestamp_seconds',
+      'When this replica last completed an audit; 0 if never.',
+      () => (this.auditedAt ?? 0) / 1000,
+    );
     this.gauges('audit_findings', 'Findings of the last audit.', ['rule', 'severity'], () => this.audit?.tally.byRule.values() ?? []);
-    this.gauges('object_findings', 'Errors and warnings of the last audit.', ['kind', 'namespace', 'name', 'rule', 'severity'], () =>
-      this.audit?.tally.byObject.values() ?? [],
+    this.gauges(
+      'object_findings',
+      'Errors and warnings of the last audit.',
+      ['kind', 'namespace', 'name', 'rule', 'severity'],
+      () => this.audit?.tally.byObject.values() ?? [],
     );
   }
 

@@ -13,7 +13,9 @@ export function loadPolicy({ policy: file, clientCa, networkLimitsCallers }: Fla
   if (file === undefined) return {};
   const policy = readPolicy(file);
   if (usesTriggerCredentials(policy) && !clientCa && !networkLimitsCallers) {
-    throw new UserError(`${file}: \`credentials: trigger\` needs callers limited to the API server, by --client-ca or --network-limits-callers.`);
+    throw new UserError(
+      `${file}: \`credentials: trigger\` needs callers limited to the API server, by --client-ca or --network-limits-callers.`,
+    );
   }
   return policy;
 }

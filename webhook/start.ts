@@ -104,7 +104,13 @@ export async function startWebhook(flags: Flags, log: Logger): Promise<void> {
     https: httpsOptions(flags),
     world() {
       const policy = cluster?.policy ?? written.current;
-      return { policy, neighbours: cluster?.neighbours, freshNeighbours, measured: parts.measured, kafka: (options) => parts.kafkaFor(policy, options) };
+      return {
+        policy,
+        neighbours: cluster?.neighbours,
+        freshNeighbours,
+        measured: parts.measured,
+        kafka: (options) => parts.kafkaFor(policy, options),
+      };
     },
     ready,
     switchedOff: () => cluster?.switchedOff ?? false,
@@ -122,8 +128,16 @@ export async function startWebhook(flags: Flags, log: Logger): Promise<void> {
 
   cluster?.describeIn(metrics);
   metrics.gauge('ready', '1 while this replica takes reviews.', ready);
-  metrics.gauge('policy_refused', '1 while the policy file is invalid and an earlier one is in force.', () => written.failure !== undefined);
-  metrics.gauge('certificate_expiry_timestamp_seconds', 'When the serving certificate expires.', () => certificate.expiresAt && certificate.expiresAt / 1000);
+  metrics.gauge(
+    'policy_refused',
+    '1 while the policy file is invalid and an earlier one is in force.',
+    () => written.failure !== undefined,
+  );
+  metrics.gauge(
+    'certificate_expiry_timestamp_seconds',
+    'When the serving certificate expires.',
+    () => certificate.expiresAt && certificate.expiresAt / 1000,
+  );
   const address = await admission.listen(flags.listen);
   if (flags.metricsListen) await createMetricsServer(metrics.registry, ready).listen(flags.metricsListen);
   const election = cluster && flags.auditInterval ? auditWhenElected(cluster, flags.auditInterval, parts) : undefined;

@@ -12,13 +12,23 @@ export async function commitRound(kafka: LabKafka, groups: number, partitions: n
   const client = new KafkaClient(kafka.target(), { timeoutMs: 120_000 });
   const commit = async (group: number): Promise<void> => {
     const encode = (): Encoder => {
-      const encoder = new Encoder().writeString(`team-${group % 70}.consumer-${group}`).writeInt32(-1).writeString('').writeInt64(-1);
-      encoder.writeInt32(1).writeString(topics[group % topics.length] ?? '').writeInt32(partitions);
+      const encoder = new Encoder()
+        .writeString(`team-${group % 70}.consumer-${group}`)
+        .writeInt32(-1)
+        .writeString('')
+        .writeInt64(-1);
+      encoder
+        .writeInt32(1)
+        .writeString(topics[group % topics.length] ?? '')
+        .writeInt32(partitions);
       for (let partition = 0; partition < partitions; partition++) encoder.writeInt32(partition).writeInt64(offset).writeString('');
       return encoder;
     };
     const response = { decode: (payload: Buffer) => payload.readInt16BE(payload.length - 2) };
-    const code = await client.send({ host: '127.0.0.1', port: kafka.nodes[0]?.port() ?? 0 }, { request: { apiKey: 8, apiVersion: 2, encode }, response });
+    const code = await client.send(
+      { host: '127.0.0.1', port: kafka.nodes[0]?.port() ?? 0 },
+      { request: { apiKey: 8, apiVersion: 2, encode }, response },
+    );
     if (code !== 0) throw new Error(`Kafka refused a commit with error ${code}.`);
   };
   for (let from = 0; from < groups; from += pipelined) {

@@ -15,11 +15,18 @@ function autoscalerOf({ metadata: { name = '', namespace } }: KubeObject): KubeO
 }
 
 /** Stores this many objects, each with a Deployment and an HPA, and starts a webhook that audits them. */
-export async function startAuditedFleet(fleet: Fleet, count: number, interval: string): Promise<{ webhook: Webhook; kubernetes: Kubernetes }> {
+export async function startAuditedFleet(
+  fleet: Fleet,
+  count: number,
+  interval: string,
+): Promise<{ webhook: Webhook; kubernetes: Kubernetes }> {
   const [kafka, kubernetes] = await Promise.all([startKafka(), startKubernetes()]);
   await kubernetes.createNamespaces(...fleetNamespaces);
   await fleet.createIn(kafka);
-  await store(kubernetes, fleet.objects(count).flatMap((object) => [object, workloadOf(object), autoscalerOf(object)]));
+  await store(
+    kubernetes,
+    fleet.objects(count).flatMap((object) => [object, workloadOf(object), autoscalerOf(object)]),
+  );
   const policy = { clusters: [{ bootstrapServers: [fleetBroker], connect: [kafka.bootstrap] }] };
   return { kubernetes, webhook: await startWebhook({ kubernetes, policy, register: false, args: [`--audit-interval=${interval}`] }) };
 }
@@ -44,7 +51,12 @@ export function mebibytes({ pid }: Webhook, field: 'VmRSS' | 'VmHWM'): number {
 }
 
 /** Sends on schedule whether or not earlier reviews were answered, so that a pause counts against every request that meets it. */
-export async function sendSteadily(webhook: Webhook, bodyOf: (index: number) => string, perSecond: number, seconds: number): Promise<Span[]> {
+export async function sendSteadily(
+  webhook: Webhook,
+  bodyOf: (index: number) => string,
+  perSecond: number,
+  seconds: number,
+): Promise<Span[]> {
   const agent = new Agent({ keepAlive: true, maxSockets: 16, ca: webhook.authority.cert });
   const send = async (index: number): Promise<Span> => {
     const from = performance.timeOrigin + performance.now();

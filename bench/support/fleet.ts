@@ -79,16 +79,27 @@ export class Fleet {
 
   /** A new YAML file with one document an object. */
   writeStream(count: number, sound = false): string {
-    return writeScratch('objects.yaml', this.objects(count, sound).map((object) => `---\n${stringify(object)}`).join(''));
+    return writeScratch(
+      'objects.yaml',
+      this.objects(count, sound)
+        .map((object) => `---\n${stringify(object)}`)
+        .join(''),
+    );
   }
 
   /** A new file with every topic's and group's offsets. */
   writeSnapshot(): string {
     const entries = Object.entries(this.topics);
     const each = (partitions: number, offset: number): number[] => Array<number>(partitions).fill(offset);
-    const topics = entries.map(([name, partitions]) => [name, { partitions, startOffsets: each(partitions, 0), endOffsets: each(partitions, 9010) }] as const);
-    const groups = entries.map(([name, partitions]) => [name, { state: 'Stable', members: 2, offsets: { [name]: each(partitions, 9000) } }] as const);
-    const snapshot: Snapshot = { clusters: [{ bootstrapServers: [fleetBroker], topics: Object.fromEntries(topics), groups: Object.fromEntries(groups) }] };
+    const topics = entries.map(
+      ([name, partitions]) => [name, { partitions, startOffsets: each(partitions, 0), endOffsets: each(partitions, 9010) }] as const,
+    );
+    const groups = entries.map(
+      ([name, partitions]) => [name, { state: 'Stable', members: 2, offsets: { [name]: each(partitions, 9000) } }] as const,
+    );
+    const snapshot: Snapshot = {
+      clusters: [{ bootstrapServers: [fleetBroker], topics: Object.fromEntries(topics), groups: Object.fromEntries(groups) }],
+    };
     return writeScratch('snapshot.json', JSON.stringify(snapshot));
   }
 

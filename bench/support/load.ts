@@ -23,7 +23,8 @@ export interface Load {
 
 /** One request at a time on each TLS connection. Requests are bytes made in advance, so that one core outruns any server here. */
 export async function applyLoad({ port, path, ca, bodies, connections, seconds }: LoadOptions): Promise<Load> {
-  const head = (body: string): string => `POST ${path} HTTP/1.1\r\nhost: 127.0.0.1\r\ncontent-type: application/json\r\ncontent-length: ${Buffer.byteLength(body)}`;
+  const head = (body: string): string =>
+    `POST ${path} HTTP/1.1\r\nhost: 127.0.0.1\r\ncontent-type: application/json\r\ncontent-length: ${Buffer.byteLength(body)}`;
   const requests = bodies.map((body) => Buffer.from(`${head(body)}\r\n\r\n${body}`));
   const sockets = Array.from({ length: connections }, () => connect({ host: '127.0.0.1', port, ca }).setNoDelay().setEncoding('latin1'));
   await Promise.all(sockets.map((socket) => once(socket, 'secureConnect')));
@@ -44,7 +45,8 @@ export async function applyLoad({ port, path, ca, bodies, connections, seconds }
         received += chunk;
         const length = /content-length: (\d+)/i.exec(received)?.[1];
         if (length === undefined || received.length < received.indexOf('\r\n\r\n') + 4 + Number(length)) return;
-        if (!received.startsWith('HTTP/1.1 200') || !received.includes('"allowed":')) return reject(new Error(`Not a verdict: ${received}`));
+        if (!received.startsWith('HTTP/1.1 200') || !received.includes('"allowed":'))
+          return reject(new Error(`Not a verdict: ${received}`));
         latencies.push(performance.now() - sentAt);
         if (received.includes('"allowed":false')) denied++;
         if (received.includes('[kafka-access]')) unread++;

@@ -26,15 +26,29 @@ export function pin(pid: number, core: number): void {
 /** With request logging off, which favours it. */
 export async function startOpa(fleet: Fleet, authority: Authority): Promise<Endpoint> {
   const [{ certFile, keyFile }, port] = await Promise.all([authority.server(), freePort()]);
-  const flags = [`--addr=127.0.0.1:${port}`, `--tls-cert-file=${certFile}`, `--tls-private-key-file=${keyFile}`, '--log-level=error', '--skip-version-check'];
-  const server = startServer('opa', await program('opa'), ['run', '--server', ...flags, regoRules, writePartitions(fleet)], { env: { GOMAXPROCS: '1' } });
+  const flags = [
+    `--addr=127.0.0.1:${port}`,
+    `--tls-cert-file=${certFile}`,
+    `--tls-private-key-file=${keyFile}`,
+    '--log-level=error',
+    '--skip-version-check',
+  ];
+  const server = startServer('opa', await program('opa'), ['run', '--server', ...flags, regoRules, writePartitions(fleet)], {
+    env: { GOMAXPROCS: '1' },
+  });
   await server.waitUntil('OPA', async () => (await fetch(`http://127.0.0.1:${port}`)).status);
   return { server, port, path: '/v0/data/rules/review' };
 }
 
 export async function startEmptyWebhook(authority: Authority): Promise<Endpoint> {
   const [{ certFile, keyFile }, port] = await Promise.all([authority.server(), freePort()]);
-  const server = startServer('empty', process.execPath, ['--import=tsx', 'bench/support/empty-webhook.ts', String(port), certFile, keyFile]);
+  const server = startServer('empty', process.execPath, [
+    '--import=tsx',
+    'bench/support/empty-webhook.ts',
+    String(port),
+    certFile,
+    keyFile,
+  ]);
   await server.waitUntil('the empty webhook', () => server.log().includes('Listening'));
   return { server, port, path: '/validate' };
 }

@@ -24,20 +24,37 @@ export function triggerCredentials(input: TriggerInput, { security, doubts }: Pa
     if (mechanism === 'plaintext' || mechanism === 'scram_sha256' || mechanism === 'scram_sha512') return { mechanism, ...login() };
     if (mechanism === 'gssapi') return unknown('Kerberos is not supported.');
     if (mechanism === 'oauthbearer') {
-      const pairs = read('oauthExtensions')?.split(',').map((pair) => pair.split('=')) ?? [];
+      const pairs =
+        read('oauthExtensions')
+          ?.split(',')
+          .map((pair) => pair.split('=')) ?? [];
       const extensions = Object.fromEntries(pairs.map(([key = '', value = '']) => [key, value]));
-      return { mechanism, ...login(), tokenEndpoint: read('oauthTokenEndpointUri') ?? '', scopes: read('scopes')?.split(',') ?? [], extensions };
+      return {
+        mechanism,
+        ...login(),
+        tokenEndpoint: read('oauthTokenEndpointUri') ?? '',
+        scopes: read('scopes')?.split(',') ?? [],
+        extensions,
+      };
     }
     if (mechanism !== 'aws_msk_iam') return undefined;
     const { metadata, variables, authentication } = input;
-    const delegated = authentication.podIdentity?.startsWith('aws') === true || text(metadata.get('identityOwner')) === 'operator' || read('awsRoleArn');
-    const accessKeyId = read('awsAccessKeyID') ?? read('awsAccessKeyId') ?? text(metadata.get('awsAccessKeyID') ?? variables.get('awsAccessKeyIDFromEnv'));
+    const delegated =
+      authentication.podIdentity?.startsWith('aws') === true || text(metadata.get('identityOwner')) === 'operator' || read('awsRoleArn');
+    const accessKeyId =
+      read('awsAccessKeyID') ?? read('awsAccessKeyId') ?? text(metadata.get('awsAccessKeyID') ?? variables.get('awsAccessKeyIDFromEnv'));
     const secretAccessKey = read('awsSecretAccessKey') ?? text(variables.get('awsSecretAccessKeyFromEnv'));
     if (delegated || !accessKeyId || !secretAccessKey) return unknown('The trigger uses an AWS identity that only KEDA holds.');
-    return { mechanism, region: text(metadata.get('awsRegion')) ?? '', identity: { accessKeyId, secretAccessKey, sessionToken: read('awsSessionToken') } };
+    return {
+      mechanism,
+      region: text(metadata.get('awsRegion')) ?? '',
+      identity: { accessKeyId, secretAccessKey, sessionToken: read('awsSessionToken') },
+    };
   };
 
-  const tls = security.tls ? { ca: read('ca'), cert: read('cert'), key: read('key'), keyPassword: read('keyPassword'), insecure: security.unsafeSsl } : undefined;
+  const tls = security.tls
+    ? { ca: read('ca'), cert: read('cert'), key: read('key'), keyPassword: read('keyPassword'), insecure: security.unsafeSsl }
+    : undefined;
   const sasl = readSasl();
   return unread[0] ?? (sasl && 'state' in sasl ? sasl : known({ tls, sasl }));
 }

@@ -53,7 +53,10 @@ export class HpaController {
   private readonly removed: Changes;
   private started = false;
 
-  constructor(private readonly bounds: HpaBounds, private readonly behavior: HpaBehavior) {
+  constructor(
+    private readonly bounds: HpaBounds,
+    private readonly behavior: HpaBehavior,
+  ) {
     this.highest = new WindowMaximum(behavior.down.windowSeconds);
     this.negatedLowest = new WindowMaximum(behavior.up.windowSeconds);
     this.added = new Changes(behavior.up);

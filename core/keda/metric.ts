@@ -45,9 +45,7 @@ function evenCount(wanted: number, partitions: number): number {
 export function cappedMetric(settings: TriggerSettings, counted: number, partitions: number, partitionsWithLag: number): number {
   if (!isCapped(settings)) return counted;
   const threshold = settings.lagThreshold;
-  const metric = settings.ensureEvenDistributionOfPartitions
-    ? evenCount(Math.ceil(counted / threshold), partitions) * threshold
-    : counted;
+  const metric = settings.ensureEvenDistributionOfPartitions ? evenCount(Math.ceil(counted / threshold), partitions) * threshold : counted;
   const bound = settings.limitToPartitionsWithLag ? partitionsWithLag : partitions;
   // KEDA rounds down here and the HPA rounds up, so one replica more than the bound is possible.
   return Math.trunc(metric / threshold) > bound ? bound * threshold : metric;

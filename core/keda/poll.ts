@@ -36,7 +36,11 @@ function joined(lists: readonly (readonly number[])[]): readonly number[] {
   return lists.length === 1 && lists[0] ? lists[0] : lists.flat();
 }
 
-export function countPartitions(settings: TriggerSettings, topics: readonly LiveTopic[], group: Fact<GroupFacts>): Known<Counted> | Unknown {
+export function countPartitions(
+  settings: TriggerSettings,
+  topics: readonly LiveTopic[],
+  group: Fact<GroupFacts>,
+): Known<Counted> | Unknown {
   if (group.state === 'unknown') return group;
   const committed: (readonly number[])[] = [];
   const start: (readonly number[])[] = [];

@@ -96,7 +96,10 @@ export class ScaleLoop {
       // Once such an object is at its minimum, further polls can change nothing.
       this.nextPoll = this.onlyHpaActs ? Infinity : poll.first + ++this.polls * poll.every;
     } else {
-      this.scaleTo(this.hpa.sync(now, this.target.replicas, () => this.propose(now)), now);
+      this.scaleTo(
+        this.hpa.sync(now, this.target.replicas, () => this.propose(now)),
+        now,
+      );
       this.nextSync = sync.first + ++this.syncs * sync.every;
     }
   }

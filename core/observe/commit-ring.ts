@@ -49,7 +49,12 @@ export class CommitRing {
   }
 
   commit(index: number): Commit {
-    return { offset: this.offset(index), committedAt: this.read(index, fields.committedAt), seenAt: this.seenAt(index), lag: this.lag(index) };
+    return {
+      offset: this.offset(index),
+      committedAt: this.read(index, fields.committedAt),
+      seenAt: this.seenAt(index),
+      lag: this.lag(index),
+    };
   }
 
   /** Whether the test holds for each index from `from` on. */

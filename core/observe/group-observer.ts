@@ -113,7 +113,8 @@ export class GroupObserver {
         keepsUp &&= window.keepsUp(now);
         // Where owners are unknown, any partition may be some member's only one.
         const member = this.owners ? row.owner?.memberId : busy.size;
-        if (member !== undefined && !busy.get(member)) busy.set(member, window.backlogged && (row.status === 'OK' || row.status === 'WARN'));
+        if (member !== undefined && !busy.get(member))
+          busy.set(member, window.backlogged && (row.status === 'OK' || row.status === 'WARN'));
       }
       if (rows.length > 0) topics.push(reportTopic(topic, rows, keepsUp, topicHistory));
     }

@@ -92,7 +92,14 @@ export class PartitionWindow {
     const end = history?.latest?.ends[partition];
     if (!history || end === undefined || !circumstances.seen || history.latest?.time !== now) {
       this.restart(NaN);
-      return { partition, status: 'UNKNOWN', owner, offset, lag: Number.isNaN(this.end) ? undefined : Math.max(0, this.end - offset), complete: 0 };
+      return {
+        partition,
+        status: 'UNKNOWN',
+        owner,
+        offset,
+        lag: Number.isNaN(this.end) ? undefined : Math.max(0, this.end - offset),
+        complete: 0,
+      };
     }
     // A group that wakes gets a whole window to start in.
     if (asleep || Number.isNaN(this.since)) this.restart(now);

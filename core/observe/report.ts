@@ -119,7 +119,11 @@ export function total<T>(parts: readonly T[], read: (part: T) => number | undefi
 }
 
 /** Of the parts that are known. */
-export function extreme<T>(pick: (a: number, b: number) => number, parts: readonly T[], read: (part: T) => number | undefined): number | undefined {
+export function extreme<T>(
+  pick: (a: number, b: number) => number,
+  parts: readonly T[],
+  read: (part: T) => number | undefined,
+): number | undefined {
   return parts.reduce<number | undefined>((best, part) => {
     const value = read(part);
     return value === undefined ? best : pick(best ?? value, value);

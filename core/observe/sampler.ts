@@ -35,6 +35,11 @@ export class GroupSampler {
       histories.set(name, history);
       if (ends) history.add(now, ends);
     }
-    return observer.report({ now, source: group.state === 'unknown' ? 'none' : 'poll', heldAtZero, history: (name) => histories.get(name) });
+    return observer.report({
+      now,
+      source: group.state === 'unknown' ? 'none' : 'poll',
+      heldAtZero,
+      history: (name) => histories.get(name),
+    });
   }
 }

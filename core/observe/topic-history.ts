@@ -67,7 +67,10 @@ export class TopicHistory {
     const { readings } = this;
     if (readings.length <= this.pace.window + 1 + olderReadings) return;
     const time = (index: number): number => readings[index]?.time ?? 0;
-    readings.splice(indexOfLeast(1, olderReadings + 1, (index) => (time(index + 1) - time(index - 1)) / (now - time(index))), 1);
+    readings.splice(
+      indexOfLeast(1, olderReadings + 1, (index) => (time(index + 1) - time(index - 1)) / (now - time(index))),
+      1,
+    );
   }
 
   /** Only the time between readings that saw nothing counts as quiet. */

@@ -40,5 +40,7 @@ function step(node: PlanNode, layer: object | undefined): PlanNode {
 export function planFor(policy: Policy, cluster: ClusterPolicy | undefined, overrides: readonly Override[]): readonly PlannedRule[] {
   let node = step(step(plans, policy.rules), cluster?.rules);
   for (const override of overrides) node = step(node, override.rules);
-  return (node.plan ??= rules.map((rule) => planRule(rule, [policy.rules, cluster?.rules, ...overrides.map((override) => override.rules)])));
+  return (node.plan ??= rules.map((rule) =>
+    planRule(rule, [policy.rules, cluster?.rules, ...overrides.map((override) => override.rules)]),
+  ));
 }

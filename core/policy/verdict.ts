@@ -70,7 +70,9 @@ function enforced({ subject, findings }: Evaluation, stored: Evaluation | undefi
 
 function onlyWarned({ warnOnly }: Policy, { username, groups }: Caller): boolean {
   const { users, groups: listed } = warnOnly ?? {};
-  return (users !== undefined && matchesAny(users, username)) || (listed !== undefined && groups.some((group) => matchesAny(listed, group)));
+  return (
+    (users !== undefined && matchesAny(users, username)) || (listed !== undefined && groups.some((group) => matchesAny(listed, group)))
+  );
 }
 
 export function decide(evaluation: Evaluation, { policy, caller, stored, dryRun }: Circumstances): Verdict {

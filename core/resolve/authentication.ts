@@ -47,7 +47,8 @@ export function resolveAuthentication(reference: unknown, path: Path, environmen
   });
   take(spec.configMapTargetRef, (entry) => lookup.data('ConfigMap', namespace, entry, path, false));
   take(spec.secretTargetRef, (entry) => lookup.data('Secret', namespace, entry, path, false));
-  for (const store of externalStores) take(dig(spec, store, 'secrets'), () => unknown(`A credential is kept in ${store}, which only KEDA can read.`));
+  for (const store of externalStores)
+    take(dig(spec, store, 'secrets'), () => unknown(`A credential is kept in ${store}, which only KEDA can read.`));
   take(spec.boundServiceAccountToken, () => unknown('A credential is a token that KEDA requests.'));
   return { parameters, podIdentity: asText(dig(spec, 'podIdentity', 'provider')) };
 }

@@ -25,7 +25,9 @@ export class Environment {
     if (name && this.lookup.inFile && awaitsSubstitution(name)) return pending('The name of the container');
     const spec = name ? this.containers.find((container) => dig(container, 'name') === name) : this.containers[0];
     if (spec) return { state: 'found', spec };
-    return name ? this.lookup.miss(this.containerPath, `Container ${quote(name)} of the workload`) : unknown('The workload shows no container.');
+    return name
+      ? this.lookup.miss(this.containerPath, `Container ${quote(name)} of the workload`)
+      : unknown('The workload shows no container.');
   }
 
   variable(name: string, containerName: string | undefined, path: Path): Value {

@@ -59,6 +59,11 @@ export class Lookup {
     if (stored === undefined) return undefined;
     if (this.inFile && awaitsSubstitution(stored)) return pending(`Key ${quote(key)} of ${holder.kind} ${quote(name)}`);
     if (!isSecret) return { state: 'text', text: stored, borrowed: true };
-    return { state: 'text', text: plain ?? Buffer.from(stored, 'base64').toString(), secret: `<Secret ${name}, key ${key}>`, borrowed: true };
+    return {
+      state: 'text',
+      text: plain ?? Buffer.from(stored, 'base64').toString(),
+      secret: `<Secret ${name}, key ${key}>`,
+      borrowed: true,
+    };
   }
 }

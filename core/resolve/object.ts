@@ -63,7 +63,12 @@ export function resolveObject(object: KubeObject, origin: Origin, neighbours: Ne
   const podOwner = isJob ? known({ spec: spec.jobTargetRef }) : workload;
   const containers = podOwner.state === 'known' ? asList(dig(podOwner.value.spec, 'template', 'spec', 'containers')) : podOwner;
   const containerPath = containerPaths[isJob ? 'job' : 'object'];
-  const environment = new Environment(lookup, namespace, 'state' in containers && containers.state === 'absent' ? noTarget : containers, containerPath);
+  const environment = new Environment(
+    lookup,
+    namespace,
+    'state' in containers && containers.state === 'absent' ? noTarget : containers,
+    containerPath,
+  );
   const containerName = asText(dig(object, ...containerPath));
   // KEDA fails on a misnamed container even when no setting reads a variable.
   if (containerName) environment.container(containerName);
@@ -84,5 +89,22 @@ export function resolveObject(object: KubeObject, origin: Origin, neighbours: Ne
   const hpa = hpaName ? neighbours.get({ kind: 'HorizontalPodAutoscaler', namespace, name: hpaName }) : noHpa;
   const name = asText(object.metadata.name) ?? '';
   const { missing, unseen } = lookup;
-  return { object, origin, surroundings, neighbours, isJob, namespace, name, scaling, tuning, doubts: doubts ?? noDoubts, triggers, otherTriggers, workload, hpa, missing, unseen };
+  return {
+    object,
+    origin,
+    surroundings,
+    neighbours,
+    isJob,
+    namespace,
+    name,
+    scaling,
+    tuning,
+    doubts: doubts ?? noDoubts,
+    triggers,
+    otherTriggers,
+    workload,
+    hpa,
+    missing,
+    unseen,
+  };
 }

@@ -67,7 +67,8 @@ function readInput(raw: Readonly<Record<string, unknown>>, index: number, dialec
     if (entries[key] === null) continue;
     const text = scalarText(entries[key]);
     const deferred = text !== undefined && lookup.inFile && awaitsSubstitution(text);
-    const value: Value = text === undefined ? unknown(`${quote(key)} is not text.`) : deferred ? pending(quote(key)) : { state: 'text', text };
+    const value: Value =
+      text === undefined ? unknown(`${quote(key)} is not text.`) : deferred ? pending(quote(key)) : { state: 'text', text };
     metadata.set(key, value);
     if (text === '' || !key.endsWith('FromEnv') || !dialect.keys.has(key)) continue;
 
@@ -77,7 +78,11 @@ function readInput(raw: Readonly<Record<string, unknown>>, index: number, dialec
     else lookup.miss(path, `Variable ${quote(text ?? '')} of the workload`);
   }
   const path = triggerPath({ index }, 'authenticationRef', 'name');
-  return { metadata, variables: variables ?? noVariables, authentication: resolveAuthentication(raw.authenticationRef, path, environment, scope.kedaNamespace) };
+  return {
+    metadata,
+    variables: variables ?? noVariables,
+    authentication: resolveAuthentication(raw.authenticationRef, path, environment, scope.kedaNamespace),
+  };
 }
 
 /** The only settings that two parsers can both accept and still disagree on. */
@@ -102,7 +107,11 @@ function compare(chosen: Parsed, other: Parsed, versionKnown: boolean): Pick<Res
   return { doubts, disputed };
 }
 
-export function resolveTrigger(raw: Readonly<Record<string, unknown>> & { type: TriggerType }, index: number, scope: TriggerScope): ResolvedTrigger {
+export function resolveTrigger(
+  raw: Readonly<Record<string, unknown>> & { type: TriggerType },
+  index: number,
+  scope: TriggerScope,
+): ResolvedTrigger {
   const { type } = raw;
   const { releases: candidates } = scope.keda;
   const dialect = (candidates.at(-1) ?? releases[0]).dialects[type];
@@ -115,9 +124,21 @@ export function resolveTrigger(raw: Readonly<Record<string, unknown>> & { type: 
     readings.push({ release, parsed: shared ? previous.parsed : parseTrigger(input, release.dialects[type]) });
   }
   const inScope = readings.filter(({ release }) => candidates.includes(release));
-  const parsed = (inScope.findLast((reading) => reading.parsed.refusals.length === 0) ?? inScope.at(-1))?.parsed ?? parseTrigger(input, dialect);
+  const parsed =
+    (inScope.findLast((reading) => reading.parsed.refusals.length === 0) ?? inScope.at(-1))?.parsed ?? parseTrigger(input, dialect);
   const rival = readings.find((reading) => reading.parsed !== parsed && reading.parsed.refusals.length === 0)?.parsed;
   const { doubts, disputed } = rival ? compare(parsed, rival, candidates.length === 1) : { doubts: parsed.doubts, disputed: [] };
   const name = asText(raw.name);
-  return { index, name, raw, input, dialect, readings, parsed, settings: parsed.settings, doubts, disputed: parsed.refusals.length ? [] : disputed };
+  return {
+    index,
+    name,
+    raw,
+    input,
+    dialect,
+    readings,
+    parsed,
+    settings: parsed.settings,
+    doubts,
+    disputed: parsed.refusals.length ? [] : disputed,
+  };
 }

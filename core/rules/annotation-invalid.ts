@@ -21,7 +21,13 @@ export default defineRule({
     for (const rule of subject.tuning.exemptions.keys()) {
       if (results.ruleIds.has(rule)) continue;
       const meant = nearMiss(rule, results.ruleIds);
-      reportUnknown(subject, results, exemptionPrefix + rule, meant && exemptionPrefix + meant, 'Use a rule id that kubectl keda-kafka explain lists.');
+      reportUnknown(
+        subject,
+        results,
+        exemptionPrefix + rule,
+        meant && exemptionPrefix + meant,
+        'Use a rule id that kubectl keda-kafka explain lists.',
+      );
     }
   },
 });

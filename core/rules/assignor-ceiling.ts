@@ -14,7 +14,8 @@ export default defineRule({
   checkObject(subject, results) {
     const [first] = subject.triggers;
     // Several groups in one workload are assigned separately, and each may keep other pods busy.
-    if (first && subject.triggers.every(({ settings }) => settings.consumerGroup === first.settings.consumerGroup)) check(first, subject, results);
+    if (first && subject.triggers.every(({ settings }) => settings.consumerGroup === first.settings.consumerGroup))
+      check(first, subject, results);
   },
 });
 
@@ -34,7 +35,8 @@ function check(first: Trigger, { triggers, scaling: { max }, workload, allPartit
   const ceiling = Math.ceil(usable / membersPerPod);
   if ((!ranged && membersPerPod === 1) || max <= ceiling) return;
 
-  const why = membersPerPod > 1 ? `each pod runs ${membersPerPod} members on ${usable} partitions` : 'the range assignor deals each topic separately';
+  const why =
+    membersPerPod > 1 ? `each pod runs ${membersPerPod} members on ${usable} partitions` : 'the range assignor deals each topic separately';
   const cure = membersPerPod > 1 ? 'run one member in each pod' : 'use the cooperative-sticky assignor';
   results.add('warning', {
     path,

@@ -21,9 +21,15 @@ export default defineRule({
     const enableTls = 'Set tls to "enable".';
 
     if (unsafeSsl && tls) {
-      warn('unsafeSsl', settingPath(trigger, 'unsafeSsl'), "unsafeSsl accepts any server's certificate.", 'Remove unsafeSsl, and supply the parameter ca.');
+      warn(
+        'unsafeSsl',
+        settingPath(trigger, 'unsafeSsl'),
+        "unsafeSsl accepts any server's certificate.",
+        'Remove unsafeSsl, and supply the parameter ca.',
+      );
     }
-    if (tlsOff && sasl === 'plaintext') warn('plain', settingPath(trigger, 'tls'), 'SASL PLAIN without TLS sends the password in the clear.', enableTls);
+    if (tlsOff && sasl === 'plaintext')
+      warn('plain', settingPath(trigger, 'tls'), 'SASL PLAIN without TLS sends the password in the clear.', enableTls);
     else if (tlsOff && request.bootstrapServers.some(requiresTls)) {
       warn('hosted', settingPath(trigger, 'tls'), 'Confluent Cloud and Event Hubs accept only TLS, and tls is off.', enableTls);
     }
@@ -33,23 +39,39 @@ export default defineRule({
     const supplies = (...names: string[]): boolean =>
       names.map((name) => parameters.get(name)).some((value) => value && (value.state === 'unknown' || value.text));
     if (sasl === 'none' && !doubts.has('sasl') && supplies('username', 'password')) {
-      warn('sasl off', path, 'A username or password is supplied, but sasl is off, so KEDA connects without it.', 'Set sasl, such as to "scram_sha512".');
+      warn(
+        'sasl off',
+        path,
+        'A username or password is supplied, but sasl is off, so KEDA connects without it.',
+        'Set sasl, such as to "scram_sha512".',
+      );
     }
     if (sasl.startsWith('scram') && trigger.settings.type === 'apache-kafka' && !(supplies('username') && supplies('password'))) {
       warn('no login', path, 'SCRAM is on, but the username or password is missing.', 'Supply the parameters username and password.');
     }
-    if (tlsOff && supplies('ca', 'cert', 'key')) warn('tls off', path, 'Certificates are supplied, but tls is off, so KEDA ignores them.', enableTls);
+    if (tlsOff && supplies('ca', 'cert', 'key'))
+      warn('tls off', path, 'Certificates are supplied, but tls is off, so KEDA ignores them.', enableTls);
 
     for (const [name, value] of parameters) {
       if (!authenticationParameters.has(name)) {
         const meant = name === 'authMode' ? 'sasl and tls' : nearMiss(name, authenticationParameters);
-        warn(quote(name), path, `KEDA's Kafka scaler ignores the parameter ${quote(name)}.`, meant ? `Use ${meant} instead.` : 'Remove the parameter.');
+        warn(
+          quote(name),
+          path,
+          `KEDA's Kafka scaler ignores the parameter ${quote(name)}.`,
+          meant ? `Use ${meant} instead.` : 'Remove the parameter.',
+        );
       }
       if (name !== 'ca' && name !== 'cert') continue;
       if (value.state === 'unknown') results.unchecked(value.reason);
       const expiry = value.state === 'text' ? certificateExpiry(value.text, name) : undefined;
       if (expiry !== undefined && expiry < surroundings.now) {
-        warn(`${name} expired`, path, `The certificate in ${name} expired on ${new Date(expiry).toISOString().slice(0, 10)}.`, 'Renew the certificate.');
+        warn(
+          `${name} expired`,
+          path,
+          `The certificate in ${name} expired on ${new Date(expiry).toISOString().slice(0, 10)}.`,
+          'Renew the certificate.',
+        );
       }
     }
   },

@@ -25,7 +25,9 @@ export default defineRule({
       return results.add('error', {
         path,
         message: `${shown(first)} ${scheme.test(first) ? 'starts with a scheme' : 'has no valid port'}; KEDA needs plain host:port.`,
-        fix: curable ? `Set bootstrapServers to ${shown(bare.join(','))}.` : 'Write each server as host:port, such as kafka.example.com:9092.',
+        fix: curable
+          ? `Set bootstrapServers to ${shown(bare.join(','))}.`
+          : 'Write each server as host:port, such as kafka.example.com:9092.',
         edits: curable ? setTo(path, bare.join(',')) : undefined,
         excess: malformed.length,
         curableBySibling: !literal,

@@ -7,9 +7,15 @@ import type { Subject, Trigger } from '../subject.ts';
 import { listOf, plural } from '../text.ts';
 
 const troubles = {
-  STALL: { what: 'stalled: messages wait and the commit does not move', fix: 'Look in the logs of its owner for a message that fails again and again.' },
+  STALL: {
+    what: 'stalled: messages wait and the commit does not move',
+    fix: 'Look in the logs of its owner for a message that fails again and again.',
+  },
   STOP: { what: 'stopped: messages wait and nothing is committed', fix: 'Check that the consumers run, and that none hangs on a message.' },
-  REWIND: { what: 'rewound: the commit went backwards', fix: 'Unless offsets were reset on purpose, check auto.offset.reset and retention.' },
+  REWIND: {
+    what: 'rewound: the commit went backwards',
+    fix: 'Unless offsets were reset on purpose, check auto.offset.reset and retention.',
+  },
 };
 
 export default defineRule({
@@ -32,9 +38,15 @@ export default defineRule({
       }
       const subjectOf = stuck.length === 1 ? `Partition ${listOf(stuck)} is` : `Partitions ${listOf(stuck)} are`;
       const message = `${subjectOf} ${troubles[status].what}.`;
-      results.add('warning', { about: status, path: settingPath(trigger, trigger.parsed.origins.consumerGroup.key), message, fix: troubles[status].fix });
+      results.add('warning', {
+        about: status,
+        path: settingPath(trigger, trigger.parsed.origins.consumerGroup.key),
+        message,
+        fix: troubles[status].fix,
+      });
     }
-    if (!asleep && flagged(trigger, topics, 'UNKNOWN').length > 0) results.unchecked('Some partitions have not been watched for long enough.');
+    if (!asleep && flagged(trigger, topics, 'UNKNOWN').length > 0)
+      results.unchecked('Some partitions have not been watched for long enough.');
     reportMarkers(flagged(trigger, topics, 'marker').length, trigger, subject, results);
   },
 });
@@ -44,7 +56,9 @@ function flagged(trigger: Trigger, topics: readonly TopicDigest[], flag: keyof T
   // A discovered topic may be another team's.
   const of = (topic: string): string => (trigger.settings.topics.length > 1 ? ` of ${show(trigger, 'topic', topic)}` : '');
   return topics.flatMap(({ topic, flagged: { [flag]: partitions = [] } }) =>
-    partitions.filter((partition) => ranges.some(([from, to]) => from <= partition && partition <= to)).map((partition) => `${partition}${of(topic)}`),
+    partitions
+      .filter((partition) => ranges.some(([from, to]) => from <= partition && partition <= to))
+      .map((partition) => `${partition}${of(topic)}`),
   );
 }
 
@@ -52,7 +66,9 @@ function reportMarkers(count: number, trigger: Trigger, { scaling }: Subject, re
   if (count === 0) return;
   const { activationLagThreshold } = trigger.settings;
   const keepsAwake = scaling.sleeps && count > activationLagThreshold;
-  const effect = keepsAwake ? `above activationLagThreshold ${activationLagThreshold}, it keeps the object awake` : 'it does not keep the object awake';
+  const effect = keepsAwake
+    ? `above activationLagThreshold ${activationLagThreshold}, it keeps the object awake`
+    : 'it does not keep the object awake';
   const enough = trigger.partitions.state === 'known' ? trigger.partitions.value : count;
   results.add(keepsAwake ? 'warning' : 'info', {
     about: 'marker',

@@ -16,7 +16,10 @@ export default defineRule({
     const group = valueOf(trigger.group);
     if (trigger.topics.some(({ name, live }) => live.state !== 'known' || group?.offsets.has(name))) return;
     const name = show(trigger, 'consumerGroup', trigger.settings.consumerGroup);
-    const finding = { path: settingPath(trigger, trigger.parsed.origins.consumerGroup.key), fix: 'Set consumerGroup and topic to what the application uses.' };
+    const finding = {
+      path: settingPath(trigger, trigger.parsed.origins.consumerGroup.key),
+      fix: 'Set consumerGroup and topic to what the application uses.',
+    };
 
     if (group?.offsets.size) {
       const message = `Group ${name} commits on ${plural(group.offsets.size, 'other topic')}, and never on this trigger's.`;
@@ -34,6 +37,8 @@ function secondsReady(workload: KubeObject, now: number): number {
   if (!asInteger(dig(workload.status, 'readyReplicas'))) return 0;
   const available = condition(workload, 'Available');
   // A StatefulSet has no such condition.
-  const since = available.type ? available.status === 'True' && asText(available.lastTransitionTime) : asText(workload.metadata.creationTimestamp);
+  const since = available.type
+    ? available.status === 'True' && asText(available.lastTransitionTime)
+    : asText(workload.metadata.creationTimestamp);
   return (since && (now - Date.parse(since)) / 1000) || 0;
 }

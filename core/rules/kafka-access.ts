@@ -11,10 +11,15 @@ export default defineRule({
     const { origins } = parsed;
     if (!failure?.access) {
       // An admission response has no list of unchecked rules, so this warning stands in for one.
-      const hidden = origin === 'admission' && [origins.topic, origins.consumerGroup].find(({ key }) => input.variables.get(key)?.state === 'unknown');
+      const hidden =
+        origin === 'admission' && [origins.topic, origins.consumerGroup].find(({ key }) => input.variables.get(key)?.state === 'unknown');
       if (!hidden) return;
       const message = `Live rules did not run: the webhook cannot see the variable that ${hidden.key} names.`;
-      return results.add('warning', { path: settingPath(trigger, hidden.key), message, fix: 'Write the value in the trigger, or run kubectl keda-kafka check.' });
+      return results.add('warning', {
+        path: settingPath(trigger, hidden.key),
+        message,
+        fix: 'Write the value in the trigger, or run kubectl keda-kafka check.',
+      });
     }
 
     const { stage, field, remedy } = failure.access;

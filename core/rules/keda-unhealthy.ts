@@ -18,20 +18,35 @@ export default defineRule({
     const ready = condition(object, 'Ready');
     if (ready.status === 'False') {
       const message = `KEDA reports the object not Ready: ${explanation(ready, subject)}`;
-      return results.add('error', { path, message, fix: "Fix the other findings first, then read the object's events and the log of KEDA's operator." });
+      return results.add('error', {
+        path,
+        message,
+        fix: "Fix the other findings first, then read the object's events and the log of KEDA's operator.",
+      });
     }
     if (ready.status !== 'True') return results.unchecked('KEDA has not reported on the object.');
     if (isJob) return;
     if (hpa.state === 'absent') {
-      return results.add('error', { path, message: 'The HPA that KEDA made for the object is gone.', fix: "Check that KEDA's operator is running." });
+      return results.add('error', {
+        path,
+        message: 'The HPA that KEDA made for the object is gone.',
+        fix: "Check that KEDA's operator is running.",
+      });
     }
 
     const autoscaler = results.need(hpa);
     const types = surroundings.metricsApiDown ? ['AbleToScale'] : ['AbleToScale', 'ScalingActive'];
     if (surroundings.metricsApiDown) results.unchecked('The external metrics API is down.');
     // An HPA at zero replicas reports ScalingDisabled, which is how KEDA sleeps.
-    const fault = types.map((type) => condition(autoscaler, type)).find(({ status, reason }) => status === 'False' && reason !== 'ScalingDisabled');
-    if (fault) results.add('error', { path, message: `The HPA cannot scale: ${explanation(fault, subject)}`, fix: "Read the HPA's events with kubectl describe hpa." });
+    const fault = types
+      .map((type) => condition(autoscaler, type))
+      .find(({ status, reason }) => status === 'False' && reason !== 'ScalingDisabled');
+    if (fault)
+      results.add('error', {
+        path,
+        message: `The HPA cannot scale: ${explanation(fault, subject)}`,
+        fix: "Read the HPA's events with kubectl describe hpa.",
+      });
   },
 });
 

@@ -31,13 +31,17 @@ function obstacle(trigger: Trigger, usesModifiers: boolean, results: Results): O
   // scalingModifiers has its own activationTarget.
   const activation = usesModifiers ? 0 : trigger.settings.activationLagThreshold;
   if (!scaleToZeroOnInvalidOffset && activation === 0) return undefined;
-  const nothingCommitted = results.need(trigger.counted)?.committed.every((commit) => commit === noCommit) && trigger.partitions.state === 'known';
+  const nothingCommitted =
+    results.need(trigger.counted)?.committed.every((commit) => commit === noCommit) && trigger.partitions.state === 'known';
 
   if (scaleToZeroOnInvalidOffset) {
     const path = settingPath(trigger, 'scaleToZeroOnInvalidOffset');
     const draft = { path, fix: 'Remove scaleToZeroOnInvalidOffset, or keep one replica running.', edits: remove(path) };
     return nothingCommitted
-      ? ['error', { ...draft, message: 'The group has no commit, so scaleToZeroOnInvalidOffset reports lag 0 and no consumer ever starts.' }]
+      ? [
+          'error',
+          { ...draft, message: 'The group has no commit, so scaleToZeroOnInvalidOffset reports lag 0 and no consumer ever starts.' },
+        ]
       : ['warning', { ...draft, message: 'Commits expire after 7 idle days; from then on the lag is 0 and no consumer starts.' }];
   }
   const path = settingPath(trigger, 'activationLagThreshold');

@@ -32,7 +32,11 @@ export default defineRule({
       const message = `partitionLimitation matches none of the partitions 0-${largest - 1}, so KEDA sees no lag.`;
       results.add('error', { path, message, fix, curableBySibling: true });
     } else if (highest >= largest) {
-      results.add('warning', { path, message: `partitionLimitation names partition ${highest}, but partitions are 0-${largest - 1}; ${counted} of ${total} count.`, fix });
+      results.add('warning', {
+        path,
+        message: `partitionLimitation names partition ${highest}, but partitions are 0-${largest - 1}; ${counted} of ${total} count.`,
+        fix,
+      });
     } else if (counted < total) {
       results.add('info', {
         path,

@@ -27,7 +27,12 @@ export default defineRule({
   notAtAdmission: true,
   checkObject({ object }, results) {
     for (const [key, effect] of pauses(object)) {
-      results.add('warning', { about: key, path: annotationPath(key), message: `${key} ${effect}, whatever the lag.`, fix: 'Remove the annotation to resume.' });
+      results.add('warning', {
+        about: key,
+        path: annotationPath(key),
+        message: `${key} ${effect}, whatever the lag.`,
+        fix: 'Remove the annotation to resume.',
+      });
     }
   },
 });

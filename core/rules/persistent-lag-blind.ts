@@ -25,7 +25,11 @@ export default defineRule({
 
     if (flagWouldStopWaking(trigger, subject)) {
       const who = subject.isJob ? 'a ScaledJob' : 'scalingModifiers';
-      results.add('error', { path, message: `At zero replicas no commit moves, so all lag is excluded and ${who} starts nothing.`, ...removal });
+      results.add('error', {
+        path,
+        message: `At zero replicas no commit moves, so all lag is excluded and ${who} starts nothing.`,
+        ...removal,
+      });
     } else if (commitInterval > pollingInterval) {
       results.add('warning', {
         path,

@@ -21,7 +21,9 @@ export default defineRule({
 
     const tooShort = cooldownPeriod < least;
     const why = forColdStart > options.minimum ? ` (${options.coldStarts} × the ${formatSeconds(tuning.coldStart)} cold start)` : '';
-    const limit = tooShort ? `the minimum is ${formatSeconds(least)}${why}` : `${tuning.sporadic ? 'sporadic traffic needs' : 'it should wait'} ${advised}s`;
+    const limit = tooShort
+      ? `the minimum is ${formatSeconds(least)}${why}`
+      : `${tuning.sporadic ? 'sporadic traffic needs' : 'it should wait'} ${advised}s`;
     results.add(tooShort ? 'error' : 'warning', {
       path,
       message: `It scales to zero after ${cooldownPeriod}s of quiet; ${limit}.`,

@@ -58,7 +58,10 @@ function describe(error: ErrorObject, path: Path, value: unknown, parent: unknow
   const key = formatPath(path.slice(-1));
   if (text === undefined) return draft;
   // The spelling of 1.10 is lost once it is read as a number.
-  if (wanted === 'string') return { ...draft, fix: `Put the value of ${key} in quotes.`, edits: text.includes('.') ? undefined : setTo(path, text) };
+  if (wanted === 'string')
+    return { ...draft, fix: `Put the value of ${key} in quotes.`, edits: text.includes('.') ? undefined : setTo(path, text) };
   const bare = (wanted === 'integer' && /^\d{1,9}$/.test(text)) || (wanted === 'boolean' && /^(true|false)$/.test(text));
-  return bare ? { ...draft, fix: `Write ${key}: ${text} without quotes.`, edits: setTo(path, wanted === 'integer' ? Number(text) : text === 'true') } : draft;
+  return bare
+    ? { ...draft, fix: `Write ${key}: ${text} without quotes.`, edits: setTo(path, wanted === 'integer' ? Number(text) : text === 'true') }
+    : draft;
 }

@@ -14,13 +14,20 @@ export default defineRule({
       const { key } = trigger.parsed.origins.topic;
       const topic = show(trigger, 'topic', name);
       const [problem, fix] = explain(name);
-      results.add('error', { about: topic, path: settingPath(trigger, key), message: `Topic ${topic} ${problem}.`, fix, curableBySibling: key !== 'topic' });
+      results.add('error', {
+        about: topic,
+        path: settingPath(trigger, key),
+        message: `Topic ${topic} ${problem}.`,
+        fix,
+        curableBySibling: key !== 'topic',
+      });
     }
   },
 });
 
 function explain(name: string): [problem: string, fix: string] {
-  if (name.includes(',')) return ['is a list, and the kafka trigger takes one topic', 'Use one trigger for each topic, or the apache-kafka trigger.'];
+  if (name.includes(','))
+    return ['is a list, and the kafka trigger takes one topic', 'Use one trigger for each topic, or the apache-kafka trigger.'];
   if (/[*^|\\[?+]/.test(name)) return ['is a pattern, and KEDA takes only exact names', 'Name each topic in full.'];
   return ['is not a name that Kafka allows', 'Use at most 249 letters, digits, dots, underscores and hyphens.'];
 }

@@ -72,6 +72,13 @@ function checkSettings(trigger: Trigger, { surroundings: { keda } }: Subject, re
     const who = everyVersion ? 'KEDA refuses' : `KEDA ${listOf([...versions])} ${versions.size > 1 ? 'refuse' : 'refuses'}`;
     const caveat = keda.support === 'supported' ? '' : ` KEDA ${keda.version ?? ''} is not a version that we know.`;
     const edits = replacement === null ? remove(path) : replacement === undefined ? undefined : setTo(path, replacement);
-    results.add(certain ? 'error' : 'warning', { about, path, message: `${who} this trigger: ${reason}.${caveat}`, fix, edits, curableBySibling: borrowed });
+    results.add(certain ? 'error' : 'warning', {
+      about,
+      path,
+      message: `${who} this trigger: ${reason}.${caveat}`,
+      fix,
+      edits,
+      curableBySibling: borrowed,
+    });
   }
 }

@@ -9,7 +9,14 @@ const renamedSinceKeda1 = new Map([
   ['topicName', 'topic'],
 ]);
 
-const objectFields = ['minReplicaCount', 'maxReplicaCount', 'idleReplicaCount', 'pollingInterval', 'cooldownPeriod', 'initialCooldownPeriod'];
+const objectFields = [
+  'minReplicaCount',
+  'maxReplicaCount',
+  'idleReplicaCount',
+  'pollingInterval',
+  'cooldownPeriod',
+  'initialCooldownPeriod',
+];
 const specFields = new Set([...objectFields, 'fallback', 'advanced', 'scaleTargetRef', 'envSourceContainerName']);
 const triggerFields = new Set(['metricType', 'useCachedMetrics', 'authenticationRef']);
 

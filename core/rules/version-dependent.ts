@@ -20,7 +20,10 @@ export default defineRule({
         byReading.set(reading, [...(byReading.get(reading) ?? []), release.version]);
       }
       const twin = `${key}FromEnv`;
-      const otherwise = setting === 'tls' ? 'Set tls in the trigger or in its TriggerAuthentication, not both.' : `Write ${key} with no spaces or backward ranges.`;
+      const otherwise =
+        setting === 'tls'
+          ? 'Set tls in the trigger or in its TriggerAuthentication, not both.'
+          : `Write ${key} with no spaces or backward ranges.`;
       results.add('warning', {
         about: key,
         path: settingPath(trigger, key),

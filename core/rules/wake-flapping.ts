@@ -16,7 +16,8 @@ export default defineRule({
     if (!scaling.sleeps) return;
     const topics = triggers.map((trigger) => results.need(trigger.measured)?.topics);
     if (topics.includes(undefined)) return;
-    if (otherTriggers.some((type) => type !== 'cpu' && type !== 'memory')) return results.unchecked('Another kind of trigger may keep the object awake.');
+    if (otherTriggers.some((type) => type !== 'cpu' && type !== 'memory'))
+      return results.unchecked('Another kind of trigger may keep the object awake.');
     const quiets = topics.flatMap((list = []) => list.map(({ quiet }) => quiet));
     if (!quiets.every((quiet) => quiet !== undefined)) return results.unchecked('The traffic has not been measured yet.');
 
@@ -24,7 +25,9 @@ export default defineRule({
     const hours = (now - Math.max(...quiets.map(({ since }) => since))) / hourMs;
     // Too many within less than an hour are too many for the hour.
     const allowed = Math.floor(wakesPerHour * Math.max(1, hours));
-    const lengths = quietEverywhere(quiets).map(([from, to]) => (to - from) / 1000).sort((a, b) => b - a);
+    const lengths = quietEverywhere(quiets)
+      .map(([from, to]) => (to - from) / 1000)
+      .sort((a, b) => b - a);
     const wakes = lengths.filter((length) => length > scaling.cooldownPeriod).length;
     if (wakes <= allowed) return hours < 1 ? results.unchecked('The traffic must be watched for an hour.') : undefined;
 
@@ -42,7 +45,9 @@ export default defineRule({
 /** The spells, each ended by a message, in which no topic had one. */
 function quietEverywhere(quiets: readonly Quiet[]): Gap[] {
   const overlaps = (these: readonly Gap[], those: readonly Gap[]): Gap[] =>
-    these.flatMap(([from, to]) => those.map((other): Gap => [Math.max(from, other[0]), Math.min(to, other[1])])).filter(([from, to]) => from < to);
+    these
+      .flatMap(([from, to]) => those.map((other): Gap => [Math.max(from, other[0]), Math.min(to, other[1])]))
+      .filter(([from, to]) => from < to);
   const spells = quiets.map(({ gaps, lastMessageAt }): Gap[] => [...gaps, [lastMessageAt, Infinity]]);
   return spells.reduce(overlaps).filter(([, to]) => to < Infinity);
 }

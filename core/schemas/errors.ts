@@ -21,7 +21,11 @@ const typeNames: Readonly<Record<string, string>> = {
   object: 'a mapping',
 };
 
-const kubernetesNames: Readonly<Record<string, string>> = { maxReplicas: 'maxReplicaCount', minReplicas: 'minReplicaCount', deploymentName: 'name' };
+const kubernetesNames: Readonly<Record<string, string>> = {
+  maxReplicas: 'maxReplicaCount',
+  minReplicas: 'minReplicaCount',
+  deploymentName: 'name',
+};
 
 export interface SchemaMessage {
   /** A clause. It never holds the value, which may be a credential. */
@@ -34,7 +38,11 @@ export interface SchemaMessage {
 function expectation({ keyword, params, parentSchema, message, data }: ErrorObject): string {
   const title = asText(parentSchema?.title);
   if (title) return title;
-  if (keyword === 'type') return String(params.type).split(',').map((type) => typeNames[type] ?? type).join(' or ');
+  if (keyword === 'type')
+    return String(params.type)
+      .split(',')
+      .map((type) => typeNames[type] ?? type)
+      .join(' or ');
   if (keyword !== 'enum') return (message ?? 'valid').replace(/^must (be )?/, '');
   const choices = params.allowedValues as string[];
   const meant = typeof data === 'string' ? nearMiss(data, choices) : undefined;
@@ -48,7 +56,11 @@ export function describeSchemaError(error: ErrorObject, path: Path): SchemaMessa
   if (error.keyword === 'additionalProperties') {
     const known = Object.keys(asRecord(error.parentSchema?.properties));
     const meant = known.find((name) => name === dig(kubernetesNames, key)) ?? nearMiss(key, known);
-    return { message: `${field} is not a known field`, fix: meant ? `Rename it to ${meant}.` : `Remove it; the fields here are ${listOf(known)}.`, meant };
+    return {
+      message: `${field} is not a known field`,
+      fix: meant ? `Rename it to ${meant}.` : `Remove it; the fields here are ${listOf(known)}.`,
+      meant,
+    };
   }
   if (error.keyword === 'minItems') return { message: `${field} is empty`, fix: 'Give it a value.' };
   const expected = expectation(error);

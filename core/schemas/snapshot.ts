@@ -6,7 +6,15 @@ const topic = fields({ partitions: count(1, 100_000), startOffsets: offsets(0), 
 const group = fields({ state: text, members: count(0), assignor: text, offsets: mapOf(offsets(-1)) });
 
 const cluster = fields(
-  { name, bootstrapServers: listOf(name, 1), partial: flag, allTopics: flag, missingTopics: listOf(text), topics: mapOf(topic), groups: mapOf(group) },
+  {
+    name,
+    bootstrapServers: listOf(name, 1),
+    partial: flag,
+    allTopics: flag,
+    missingTopics: listOf(text),
+    topics: mapOf(topic),
+    groups: mapOf(group),
+  },
   'bootstrapServers',
 );
 

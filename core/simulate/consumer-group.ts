@@ -28,7 +28,11 @@ export class ConsumerGroup {
   private pausedUntil = 0;
   private now = 0;
 
-  constructor(topics: readonly TopicLoad[], private readonly consumer: Consumer, members: number) {
+  constructor(
+    topics: readonly TopicLoad[],
+    private readonly consumer: Consumer,
+    members: number,
+  ) {
     this.queues = topics.map((topic) => new TopicQueue(topic));
     this.backlogs = new Float64Array(topics.reduce((partitions, { shares }) => partitions + shares.length, 0));
     this.members = members;

@@ -59,7 +59,11 @@ function capacitiesOf({ tuning: { drainTime, processingTime, concurrency } }: Su
 function trialsOf(subject: Subject, knobs: readonly Knob[], { policy, applyEdits }: RecommendOptions): (choice: Choice) => Trial {
   const keyOf = ({ rule, identity, severity }: Finding): string => `${rule} ${identity} ${severity}`;
   const tuned = new Set(knobs.flatMap(({ paths }) => paths.map(formatPath)));
-  const standing = new Set(judge(subject, policy).findings.filter(({ path }) => !tuned.has(formatPath(path))).map(keyOf));
+  const standing = new Set(
+    judge(subject, policy)
+      .findings.filter(({ path }) => !tuned.has(formatPath(path)))
+      .map(keyOf),
+  );
   return (choice) => {
     const edits = editsOf(subject.object, knobs, choice);
     const resolved = resolveObject(applyEdits(subject.object, edits), subject.origin, subject.neighbours, subject.surroundings);
@@ -78,7 +82,10 @@ function daysHeld(scaling: ScalingSpec, days: readonly World[], dayBefore: Outco
 
 function costsMore(undone: Outcome, best: Outcome): string | undefined {
   const [hours, rebalances] = [undone.replicaHours - best.replicaHours, undone.rebalances - best.rebalances];
-  const costs = [...(hours >= 0.05 ? [`${hours.toFixed(1)} replica-hours`] : []), ...(rebalances > 0 ? [plural(rebalances, 'rebalance')] : [])];
+  const costs = [
+    ...(hours >= 0.05 ? [`${hours.toFixed(1)} replica-hours`] : []),
+    ...(rebalances > 0 ? [plural(rebalances, 'rebalance')] : []),
+  ];
   return costs.length > 0 ? `Undoing it adds ${listOf(costs)}.` : undefined;
 }
 
@@ -107,7 +114,9 @@ export function recommend(subject: Subject, world: World, options: RecommendOpti
       return `Undoing it gives ${plural(undone.alarms, 'alarm')}, with waits of up to ${Math.round(undone.maxDelaySeconds)}s.`;
     }
     const lost = held - daysHeld(trial.scaling, days, undone);
-    return lost > 0 ? `Undoing it breaks the SLO on ${lost} of ${days.length} varied days.` : (costsMore(undone, best) ?? 'It pays on the varied days.');
+    return lost > 0
+      ? `Undoing it breaks the SLO on ${lost} of ${days.length} varied days.`
+      : (costsMore(undone, best) ?? 'It pays on the varied days.');
   };
   const changes = knobs.flatMap((knob) => {
     const edits = editsOf(subject.object, [knob], choice);

@@ -79,7 +79,9 @@ export class Scorer {
     if (!again) return undefined;
     let [breach, total] = [breachOf(first, this.recorded.ideal), costOf(again)];
     for (const [index, day] of this.others.entries()) {
-      const outcome = this.run(scaling, next(day), breach, (sofar, cost) => isBetter({ breach: sofar, cost: (total + cost) / days }, toBeat));
+      const outcome = this.run(scaling, next(day), breach, (sofar, cost) =>
+        isBetter({ breach: sofar, cost: (total + cost) / days }, toBeat),
+      );
       if (!outcome) {
         // The day that sank this candidate is the likeliest to sink the next.
         this.others.unshift(...this.others.splice(index, 1));
@@ -91,12 +93,17 @@ export class Scorer {
     return { breach, cost: total / days, recordedCost: costOf(again) };
   }
 
-  private run(scaling: ScalingSpec, { world, ideal }: Day, breach: number, goesOn: (breach: number, cost: number) => boolean): Outcome | undefined {
+  private run(
+    scaling: ScalingSpec,
+    { world, ideal }: Day,
+    breach: number,
+    goesOn: (breach: number, cost: number) => boolean,
+  ): Outcome | undefined {
     const stepsBetweenChecks = 64;
     const stepOverhead = 12;
     const simulation = new Simulation(scaling, world);
     const { outcome } = simulation;
-    for (let running = true; running; ) {
+    for (let running = true; running;) {
       for (let steps = 0; running && steps < stepsBetweenChecks; steps++) running = simulation.step();
       this.work += stepsBetweenChecks * (partitionsOf(world) + stepOverhead);
       if (!goesOn(breach + breachOf(outcome, ideal), costOf(outcome))) return undefined;

@@ -112,7 +112,8 @@ export class Search {
     }
     if (Number(next.get('minReplicaCount')) > Number(next.get('maxReplicaCount'))) next.set('minReplicaCount', next.get('maxReplicaCount'));
     // Waking to one replica is what a minimum of 0 does, in fewer words.
-    if (next.get('idleReplicaCount') === 0 && next.get('minReplicaCount') === 1) next.set('minReplicaCount', 0).set('idleReplicaCount', undefined);
+    if (next.get('idleReplicaCount') === 0 && next.get('minReplicaCount') === 1)
+      next.set('minReplicaCount', 0).set('idleReplicaCount', undefined);
     return next;
   }
 

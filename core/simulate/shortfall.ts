@@ -49,7 +49,10 @@ function grown(world: World, partitions: number): World {
 export function shortfallOf(scaling: ScalingSpec, world: World): Shortfall | undefined {
   if (canHold(scaling, world)) return undefined;
   const { processingTime, concurrency } = world.consumer;
-  const faster = (percent: number): World => ({ ...world, consumer: { ...world.consumer, processingTime: (processingTime * 100) / percent } });
+  const faster = (percent: number): World => ({
+    ...world,
+    consumer: { ...world.consumer, processingTime: (processingTime * 100) / percent },
+  });
   const speedUp = (least(100, Number.MAX_SAFE_INTEGER, (percent) => canHold(scaling, faster(percent))) ?? Infinity) / 100;
   const digit = 10 ** (Math.floor(Math.log10(processingTime / speedUp)) - 1);
   return {

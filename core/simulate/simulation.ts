@@ -60,7 +60,9 @@ function viewOf(settings: TriggerSettings, world: World, queues: readonly TopicQ
   const [only] = named;
   if (only && named.length === 1 && !settings.partitionLimitation) return () => only;
   const counted = named.flatMap((queue) =>
-    countedRanges(settings, queue.end.length).flatMap(([from, to]) => Array.from({ length: to - from + 1 }, (_, at) => ({ queue, partition: from + at }))),
+    countedRanges(settings, queue.end.length).flatMap(([from, to]) =>
+      Array.from({ length: to - from + 1 }, (_, at) => ({ queue, partition: from + at })),
+    ),
   );
   const view = { end: new Float64Array(counted.length), committed: new Float64Array(counted.length) };
   return () => {
@@ -98,7 +100,10 @@ export class Simulation implements ScaleTarget {
   private readonly longestBusyStep: number;
   private lastLate = -Infinity;
 
-  constructor(scaling: ScalingSpec, private readonly world: World) {
+  constructor(
+    scaling: ScalingSpec,
+    private readonly world: World,
+  ) {
     const replicas = Math.max(startingReplicas(scaling, world), world.carriedReplicas ?? 0);
     const nothingYet = { replicaHours: 0, rebalances: 0, wakeUps: 0, maxDelaySeconds: 0, alarms: 0, lateSeconds: 0 };
     this.outcome = { ...nothingYet, peakReplicas: replicas, finalReplicas: replicas };

@@ -17,7 +17,9 @@ export function startsOf(knobs: readonly Knob[]): Choice[][] {
     'scaleDown.policies': undefined,
   };
   const halving = (seconds: number): Values => ({
-    'scaleDown.policies': valuesOf('scaleDown.policies').find((value) => dig(value, 0, 'value') === 50 && dig(value, 0, 'periodSeconds') === seconds),
+    'scaleDown.policies': valuesOf('scaleDown.policies').find(
+      (value) => dig(value, 0, 'value') === 50 && dig(value, 0, 'periodSeconds') === seconds,
+    ),
     'scaleDown.stabilizationWindowSeconds': seconds,
   });
   const even = { ensureEvenDistributionOfPartitions: 'true' };

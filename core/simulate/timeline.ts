@@ -30,10 +30,14 @@ export function simulateWithTimeline(scaling: ScalingSpec, world: World): Run {
     const rate = queues.reduce((sum, queue) => sum + queue.messagesPerSecond, 0);
     if (!simulation.step()) return { outcome: simulation.outcome, timeline };
     const raise = (series: number[], value: number): void => {
-      for (let step = Math.floor(from / stepSeconds); step * stepSeconds < simulation.now; step++) series[step] = Math.max(series[step] ?? 0, value);
+      for (let step = Math.floor(from / stepSeconds); step * stepSeconds < simulation.now; step++)
+        series[step] = Math.max(series[step] ?? 0, value);
     };
     raise(timeline.messagesPerSecond, rate);
-    raise(timeline.lag, queues.reduce((sum, queue) => sum + queue.unprocessed, 0));
+    raise(
+      timeline.lag,
+      queues.reduce((sum, queue) => sum + queue.unprocessed, 0),
+    );
     raise(timeline.delaySeconds, simulation.wait);
     raise(timeline.replicas, simulation.replicas);
   }

@@ -16,12 +16,17 @@ export function peakOf({ rates }: Traffic): number {
 }
 
 export function evenlySampled(rates: ArrayLike<number>, stepSeconds: number, startMs?: number): Traffic {
-  return { startMs, rates: Float64Array.from(rates), times: Float64Array.from({ length: rates.length + 1 }, (_, index) => index * stepSeconds) };
+  return {
+    startMs,
+    rates: Float64Array.from(rates),
+    times: Float64Array.from({ length: rates.length + 1 }, (_, index) => index * stepSeconds),
+  };
 }
 
 /** The samples that begin in `from` up to `to`, in seconds. */
 export function sliceTraffic({ startMs, times, rates }: Traffic, from: number, to: number): Traffic {
-  const indexAt = (second: number): number => (second >= (times[rates.length] ?? 0) ? rates.length : times.findIndex((time) => time >= second));
+  const indexAt = (second: number): number =>
+    second >= (times[rates.length] ?? 0) ? rates.length : times.findIndex((time) => time >= second);
   const [first, last] = [indexAt(from), indexAt(to)];
   const origin = times[first] ?? 0;
   return {

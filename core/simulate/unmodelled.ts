@@ -12,7 +12,9 @@ const scalingFields = ['minReplicaCount', 'maxReplicaCount', 'idleReplicaCount',
 function formulaReasons(subject: Subject): string[] {
   const { formula, target } = modifiersOf(subject);
   const bare = subject.triggers.length === 1 && asText(formula)?.trim() === subject.triggers[0]?.name && Number(target) > 0;
-  return subject.scaling.usesModifiers && !bare ? ['scalingModifiers is modelled only when the formula is the name of the only trigger.'] : [];
+  return subject.scaling.usesModifiers && !bare
+    ? ['scalingModifiers is modelled only when the formula is the name of the only trigger.']
+    : [];
 }
 
 function triggerReasons({ triggers }: Subject): string[] {
@@ -41,7 +43,9 @@ export function unmodelled(subject: Subject): string[] {
     ...scalingFields.flatMap((field) => doubts.get(field) ?? []),
     ...(scaling.pollingInterval === 0 ? ['pollingInterval is 0.'] : []),
     ...(scaling.max === 0 ? ['maxReplicaCount is 0.'] : []),
-    ...(policies.some(({ value, periodSeconds }) => value < 1 || periodSeconds < 1) ? ['An HPA policy lacks its value or periodSeconds.'] : []),
+    ...(policies.some(({ value, periodSeconds }) => value < 1 || periodSeconds < 1)
+      ? ['An HPA policy lacks its value or periodSeconds.']
+      : []),
     ...formulaReasons(subject),
     ...triggerReasons(subject),
   ];

@@ -118,7 +118,9 @@ class Inputs {
       const count = flag ?? valueOf(topic?.partitions);
       if (count !== undefined) return count;
       const why = topic?.partitions.state === 'unknown' ? topic.partitions.reason : this.subject.triggers[0]?.topicsUnknown?.reason;
-      throw new UserError(`The simulation needs the partition count. ${why ?? ''} Pass --partitions, --snapshot or --live, or add a KafkaTopic.`);
+      throw new UserError(
+        `The simulation needs the partition count. ${why ?? ''} Pass --partitions, --snapshot or --live, or add a KafkaTopic.`,
+      );
     });
     const total = counts.reduce((sum, count) => sum + count, 0);
     if (total > mostPartitions) throw new UserError(`${total} partitions are too many to simulate; the limit is ${mostPartitions}.`);
@@ -149,20 +151,49 @@ export function worldOf(subject: Subject, traffic: readonly Traffic[], flags: Ov
 
   const drainTime = inputs.annotated('drain-time', formatSeconds, flags.drainTime, tuning.drainTime);
   const consumer = {
-    processingTime: inputs.annotated('processing-time', (time) => `${formatSeconds(time)} for every message`, flags.processingTime, tuning.processingTime),
+    processingTime: inputs.annotated(
+      'processing-time',
+      (time) => `${formatSeconds(time)} for every message`,
+      flags.processingTime,
+      tuning.processingTime,
+    ),
     concurrency: inputs.annotated('concurrency', String, flags.concurrency, tuning.concurrency),
     coldStart: inputs.annotated('cold-start', formatSeconds, flags.coldStart, tuning.coldStart),
-    commitInterval: inputs.choose('commit-interval', formatSeconds, flags.commitInterval, defaults.commitInterval, measuredCommits, 'measured'),
-    rebalancePause: inputs.choose('rebalance-pause', (time) => `${formatSeconds(time)} for the whole group`, flags.rebalancePause, defaults.rebalancePause),
+    commitInterval: inputs.choose(
+      'commit-interval',
+      formatSeconds,
+      flags.commitInterval,
+      defaults.commitInterval,
+      measuredCommits,
+      'measured',
+    ),
+    rebalancePause: inputs.choose(
+      'rebalance-pause',
+      (time) => `${formatSeconds(time)} for the whole group`,
+      flags.rebalancePause,
+      defaults.rebalancePause,
+    ),
     assignor: inputs.choose<'range' | 'even'>('assignor', String, flags.assignor, defaults.assignor, knownAssignor, 'Kafka'),
   };
   const hpaSyncPeriod = inputs.choose('hpa-sync-period', formatSeconds, flags.hpaSyncPeriod, defaultSyncSeconds);
-  const hpaPhase = inputs.choose('hpa-phase', (time) => `the HPA reads ${time ? formatSeconds(time) : 'just'} after KEDA's poll`, flags.hpaPhase, 0);
-  const honours = (does: boolean): string => `Kubernetes ${does ? 'honours' : 'ignores'} an HPA's own tolerance, as ${does ? 'from' : 'before'} 1.35`;
+  const hpaPhase = inputs.choose(
+    'hpa-phase',
+    (time) => `the HPA reads ${time ? formatSeconds(time) : 'just'} after KEDA's poll`,
+    flags.hpaPhase,
+    0,
+  );
+  const honours = (does: boolean): string =>
+    `Kubernetes ${does ? 'honours' : 'ignores'} an HPA's own tolerance, as ${does ? 'from' : 'before'} 1.35`;
   const recent = flags.kubernetesMinor === undefined ? undefined : flags.kubernetesMinor >= 35;
   const hpaTolerance = inputs.choose('hpa-tolerance', honours, flags.hpaTolerance, true, recent, 'cluster');
   inputs.note('traffic', describeTraffic(traffic, names.length), 'traffic');
-  inputs.note('start', refusesBounds(subject.scaling) ? 'KEDA refuses these replica bounds, so it never scales' : 'no lag, and replicas enough for the first sample', 'model');
+  inputs.note(
+    'start',
+    refusesBounds(subject.scaling)
+      ? 'KEDA refuses these replica bounds, so it never scales'
+      : 'no lag, and replicas enough for the first sample',
+    'model',
+  );
   inputs.note('health', 'every partition has a commit; no read fails, no pod crashes or waits for a node', 'model');
 
   const total = counts.reduce((sum, count) => sum + count, 0);

@@ -17,7 +17,10 @@ async function runPlugin(exec: Entry, cluster: Entry): Promise<Entry> {
   const command = asText(exec.command) ?? '';
   const interactive = exec.interactiveMode !== 'Never' && isatty(0);
   const spec = { interactive, cluster: exec.provideClusterInfo ? clusterInfo(cluster) : undefined };
-  const env: NodeJS.ProcessEnv = { ...process.env, KUBERNETES_EXEC_INFO: JSON.stringify({ apiVersion: exec.apiVersion, kind: 'ExecCredential', spec }) };
+  const env: NodeJS.ProcessEnv = {
+    ...process.env,
+    KUBERNETES_EXEC_INFO: JSON.stringify({ apiVersion: exec.apiVersion, kind: 'ExecCredential', spec }),
+  };
   for (const variable of asList(exec.env)) env[String(dig(variable, 'name'))] = String(dig(variable, 'value'));
   const child = spawn(command, asList(exec.args).map(String), { env, stdio: [interactive ? 'inherit' : 'ignore', 'pipe', 'inherit'] });
   const closed = once(child, 'close').catch(() => {

@@ -26,7 +26,8 @@ type Health = Omit<ComponentHealth, 'component'>;
 const externalMetricsApi = 'v1beta1.external.metrics.k8s.io';
 
 const containersOf = (deployment: KubeObject): readonly unknown[] => asList(dig(deployment, 'spec', 'template', 'spec', 'containers'));
-const runsOperator = (container: unknown): boolean => dig(container, 'name') === 'keda-operator' || dig(container, 'command', 0) === '/keda';
+const runsOperator = (container: unknown): boolean =>
+  dig(container, 'name') === 'keda-operator' || dig(container, 'command', 0) === '/keda';
 
 /** The image comes first: a chart's label keeps its own version when the image's tag is overridden. */
 function versionOf(operator: KubeObject): string | undefined {
@@ -36,9 +37,11 @@ function versionOf(operator: KubeObject): string | undefined {
 }
 
 function operatorHealth(operator: KubeObject | undefined, namespace: string): Health {
-  if (!operator) return { state: 'unhealthy', detail: `No KEDA operator was found in namespace ${namespace}; see the policy's kedaNamespace.` };
+  if (!operator)
+    return { state: 'unhealthy', detail: `No KEDA operator was found in namespace ${namespace}; see the policy's kedaNamespace.` };
   const ready = asInteger(dig(operator, 'status', 'readyReplicas')) ?? 0;
-  if (ready === 0) return { state: 'unhealthy', detail: `KEDA's operator in namespace ${namespace} has no ready replica, so nothing scales.` };
+  if (ready === 0)
+    return { state: 'unhealthy', detail: `KEDA's operator in namespace ${namespace} has no ready replica, so nothing scales.` };
   return { state: 'healthy', detail: `KEDA's operator is ready (replicas: ${ready}).` };
 }
 
@@ -58,7 +61,10 @@ async function admissionWebhookHealth(client: ClusterClient): Promise<Health> {
   const slices = await client.list({ kind: 'EndpointSlice', namespace, labelSelector: `kubernetes.io/service-name=${name}` });
   const ready = slices.some((slice) => asList(slice.endpoints).some((endpoint) => dig(endpoint, 'conditions', 'ready') !== false));
   if (ready) return { state: 'healthy', detail: "KEDA's admission webhook has a ready endpoint." };
-  return { state: 'unhealthy', detail: "KEDA's admission webhook has no ready endpoint. Scaling goes on, but KEDA's own checks do not run." };
+  return {
+    state: 'unhealthy',
+    detail: "KEDA's admission webhook has no ready endpoint. Scaling goes on, but KEDA's own checks do not run.",
+  };
 }
 
 async function healthOf(component: KedaComponent, reading: Promise<Health>): Promise<ComponentHealth> {

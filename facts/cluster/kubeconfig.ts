@@ -62,7 +62,8 @@ export class Kubeconfigs {
     for (const section of sections) {
       for (const item of asList(config[`${section}s`])) {
         const name = asText(dig(item, 'name')) ?? '';
-        if (!this.entries[section].has(name)) this.entries[section].set(name, withAbsolutePaths(asRecord(dig(item, section)), dirname(file)));
+        if (!this.entries[section].has(name))
+          this.entries[section].set(name, withAbsolutePaths(asRecord(dig(item, section)), dirname(file)));
       }
     }
   }
@@ -86,7 +87,11 @@ function chosenCluster(stored: Entry, flags: ConnectionFlags): Entry | undefined
   if (!URL.canParse(server)) throw new UserError(`${quote(address)} is not the address of an API server.`);
   const { protocol, hostname } = new URL(server);
   const { certificateAuthority, insecureSkipTlsVerify } = flags;
-  const trust = { 'certificate-authority': certificateAuthority, 'certificate-authority-data': undefined, 'insecure-skip-tls-verify': insecureSkipTlsVerify };
+  const trust = {
+    'certificate-authority': certificateAuthority,
+    'certificate-authority-data': undefined,
+    'insecure-skip-tls-verify': insecureSkipTlsVerify,
+  };
   return {
     ...stored,
     ...((certificateAuthority ?? insecureSkipTlsVerify) && trust),

@@ -60,9 +60,16 @@ export function toReport(kind: ReportKind, object: KubeObject, { findings, exemp
   const results = [
     ...findings.map((finding) => resultOf(finding)),
     ...exempted.map((finding) => resultOf(finding, finding.reason)),
-    ...unchecked.map(({ rules, reason }) => ({ ...common, policy: 'unchecked', result: 'skip', message: reason, properties: { rules: rules.join() } })),
+    ...unchecked.map(({ rules, reason }) => ({
+      ...common,
+      policy: 'unchecked',
+      result: 'skip',
+      message: reason,
+      properties: { rules: rules.join() },
+    })),
   ];
-  if (findings.length === 0) results.unshift({ ...common, ...{ policy: 'checked', message: 'No finding from the rules that ran.' }, result: 'pass' });
+  if (findings.length === 0)
+    results.unshift({ ...common, ...{ policy: 'checked', message: 'No finding from the rules that ran.' }, result: 'pass' });
   const count = (wanted: string): number => results.filter(({ result }) => result === wanted).length;
   const labels = { 'app.kubernetes.io/managed-by': source, [formatLabel]: formatVersion };
   const metadata = { name: reportName(object), namespace, labels, ownerReferences: [owner] };
@@ -92,7 +99,14 @@ export function fromReport(report: KubeObject): StoredReport {
     const severity = (Object.keys(outcomes) as Severity[]).find((ours) => outcomes[ours].severity === result.severity);
     if (rules !== undefined) stored.unchecked.push({ rules: text(rules).split(','), reason: text(result.message) });
     if (!severity) continue;
-    const finding = { rule: text(result.policy), severity, path: parsePath(text(path)), message: text(result.message), fix: text(fix), identity: '' };
+    const finding = {
+      rule: text(result.policy),
+      severity,
+      path: parsePath(text(path)),
+      message: text(result.message),
+      fix: text(fix),
+      identity: '',
+    };
     if (exemption === undefined) stored.findings.push(finding);
     else stored.exempted.push({ ...finding, reason: text(exemption) });
   }

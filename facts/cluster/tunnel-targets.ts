@@ -80,7 +80,9 @@ export class ClusterHosts {
   /** As `kubectl port-forward` does, by the Service's selector, which needs no right to read endpoints. */
   async #podsOf(service: KubeObject, { namespace, service: name, hostname }: ServiceName, port: number): Promise<Pods> {
     const what = `Service ${namespace}/${name}`;
-    const labelSelector = Object.entries(asRecord(dig(service, 'spec', 'selector'))).map(([key, value]) => `${key}=${String(value)}`).join();
+    const labelSelector = Object.entries(asRecord(dig(service, 'spec', 'selector')))
+      .map(([key, value]) => `${key}=${String(value)}`)
+      .join();
     if (!labelSelector) throw new UserError(`${what} selects no pods.`);
     // The name of a headless Service, or of one of its pods, leads straight to the pod's own port.
     const straight = hostname !== undefined || dig(service, 'spec', 'clusterIP') === 'None';
@@ -107,5 +109,10 @@ function isReady(pod: KubeObject): boolean {
 
 function namedPort(pod: KubeObject, name: unknown): number | undefined {
   const ports = asList(dig(pod, 'spec', 'containers')).flatMap((container) => asList(dig(container, 'ports')));
-  return asInteger(dig(ports.find((entry) => dig(entry, 'name') === name), 'containerPort'));
+  return asInteger(
+    dig(
+      ports.find((entry) => dig(entry, 'name') === name),
+      'containerPort',
+    ),
+  );
 }

@@ -52,14 +52,18 @@ export class WatchedNeighbours implements NeighbourSource {
     const sizeCalculation = (fact: Fact<KubeObject>, key: string): number => JSON.stringify(fact).length + key.length + 200;
     this.remembered = new LRUCache({ maxSize: 16 * 2 ** 20, sizeCalculation, ttl: options.maxAgeMs });
     for (const kind of watchedKinds) {
-      const watch = new WatchedObjects(client, { kind }, {
-        keep: slim,
-        onChange: (before, after) => (after ? this.store.put(after) : before && this.store.delete(referenceTo(before))),
-        onState: (brokenBecause) => {
-          this.store.settle({ kind }, brokenBecause === undefined ? undefined : unknown(brokenBecause));
-          options.onState?.(kind, brokenBecause);
+      const watch = new WatchedObjects(
+        client,
+        { kind },
+        {
+          keep: slim,
+          onChange: (before, after) => (after ? this.store.put(after) : before && this.store.delete(referenceTo(before))),
+          onState: (brokenBecause) => {
+            this.store.settle({ kind }, brokenBecause === undefined ? undefined : unknown(brokenBecause));
+            options.onState?.(kind, brokenBecause);
+          },
         },
-      });
+      );
       this.watches.set(kind, watch);
     }
   }

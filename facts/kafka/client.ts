@@ -61,7 +61,8 @@ export class KafkaClient {
   /** For work that any broker can do, and that may be done twice. */
   async withAnyBroker<T>(work: Work<T>): Promise<T> {
     const [first, ...others] = this.candidates();
-    if (!first) throw new KafkaFailure('DNS', 'bootstrapServers', 'No bootstrap server is a host and port.', 'Write each one as host:port.');
+    if (!first)
+      throw new KafkaFailure('DNS', 'bootstrapServers', 'No bootstrap server is a host and port.', 'Write each one as host:port.');
     const attempt = async (address: Address): Promise<[Address, T]> => [address, await this.withBroker(address, work)];
     let timer: NodeJS.Timeout | undefined;
     const firstAttempt = attempt(first);
@@ -74,7 +75,10 @@ export class KafkaClient {
       this.lastToAnswer = address;
       return answer;
     } catch (error) {
-      throw this.mostTelling([first, ...others], (error as AggregateError).errors.map((one) => asFailure(one)));
+      throw this.mostTelling(
+        [first, ...others],
+        (error as AggregateError).errors.map((one) => asFailure(one)),
+      );
     } finally {
       clearTimeout(timer);
     }
@@ -90,7 +94,10 @@ export class KafkaClient {
     const all = [...(this.lastToAnswer ? [this.lastToAnswer] : []), ...this.bootstrap, ...this.brokers.values()];
     const distinct = new Map(all.map((address) => [formatAddress(address), address]));
     const rank = (name: string): number => preference[this.links.get(name)?.state ?? 'untried'];
-    return [...distinct].sort(([a], [b]) => rank(a) - rank(b)).slice(0, 1 + maxAlternatives).map(([, address]) => address);
+    return [...distinct]
+      .sort(([a], [b]) => rank(a) - rank(b))
+      .slice(0, 1 + maxAlternatives)
+      .map(([, address]) => address);
   }
 
   /** The user can act on a bootstrap address, and learns most from one that was reached. */

@@ -52,7 +52,12 @@ export function timedOut(reason: string): KafkaFailure {
 export const closed = brokerFailure('The connection to Kafka was closed on our side.', 'Try again.');
 export const unanswered = brokerFailure('The broker left the question unanswered.');
 
-const topicDenied = new KafkaFailure('topic ACL', 'topic', 'This Kafka user may not describe the topic.', 'Grant it Describe on the topic.');
+const topicDenied = new KafkaFailure(
+  'topic ACL',
+  'topic',
+  'This Kafka user may not describe the topic.',
+  'Grant it Describe on the topic.',
+);
 const groupDenied = new KafkaFailure(
   'group ACL',
   'consumerGroup',

@@ -96,7 +96,8 @@ function describe(classic: Description | undefined, modern: Description | undefi
 
 function groupFact(commits: Commits | undefined, description: Description | undefined): Fact<GroupFacts> {
   if (!commits || !description) return unanswered.fact;
-  if (commits.errorCode !== errorCode.none && commits.errorCode !== errorCode.groupNotFound) return refusal(commits.errorCode, 'consumer group');
+  if (commits.errorCode !== errorCode.none && commits.errorCode !== errorCode.groupNotFound)
+    return refusal(commits.errorCode, 'consumer group');
   const offsets = new Map<string, number[]>();
   for (const { topic, partitions } of commits.responses) {
     const list: number[] = [];

@@ -64,7 +64,12 @@ export class KafkaPool {
     const notBefore = options?.notBefore ?? 0;
     const cached = this.cache.get(key, notBefore, now);
     if (cached) return cached;
-    const reading = this.reader(id, target).read(key, query, Math.max(notBefore, now - this.options.maxAgeMs), options?.deadline ?? Infinity);
+    const reading = this.reader(id, target).read(
+      key,
+      query,
+      Math.max(notBefore, now - this.options.maxAgeMs),
+      options?.deadline ?? Infinity,
+    );
     this.startWaiting();
     return reading;
   }

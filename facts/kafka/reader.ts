@@ -126,7 +126,10 @@ export class TargetReader {
 
   private async run(questions: readonly Question[]): Promise<void> {
     if (questions.length === 0) return;
-    const round = new Round(this.client, questions.map(({ query }) => query));
+    const round = new Round(
+      this.client,
+      questions.map(({ query }) => query),
+    );
     for (const question of questions) {
       question.round = round;
       this.asked.set(question.key, question);
@@ -160,13 +163,17 @@ export class TargetReader {
       this.settle(question, facts);
     }
     if (again[0]) {
-      const timer = setTimeout(() => {
-        this.retryTimers.delete(timer);
-        void this.run(again);
-      }, retryDelaysMs[again[0].retries - 1]);
+      const timer = setTimeout(
+        () => {
+          this.retryTimers.delete(timer);
+          void this.run(again);
+        },
+        retryDelaysMs[again[0].retries - 1],
+      );
       this.retryTimers.add(timer);
     }
-    if (again.length === 0 || again.length < questions.length) this.events.roundEnded(round.startedAt, questions.length - again.length, failure);
+    if (again.length === 0 || again.length < questions.length)
+      this.events.roundEnded(round.startedAt, questions.length - again.length, failure);
   }
 
   private settle(question: Question, facts: KafkaFacts): void {

@@ -50,7 +50,9 @@ function handshake(broker: BrokerConnection, mechanism: string): Promise<Handsha
 }
 
 function chooseAmong({ enabledMechanisms }: Handshake): string {
-  const settings = Object.entries(mechanisms).flatMap(([setting, { name }]) => (setting === 'aws_msk_iam' ? [] : [[setting, name] as const]));
+  const settings = Object.entries(mechanisms).flatMap(([setting, { name }]) =>
+    setting === 'aws_msk_iam' ? [] : [[setting, name] as const],
+  );
   const offered = [...settings, ['gssapi', 'GSSAPI'] as const].filter(([, name]) => enabledMechanisms.includes(name));
   return offered.length > 0 ? `Set sasl to ${offered.map(([setting]) => setting).join(' or ')}.` : "Set sasl to the listener's mechanism.";
 }
@@ -139,7 +141,9 @@ export class Authenticator {
 async function exchange(broker: BrokerConnection, { request, response }: Step): Promise<unknown> {
   const fields = { authBytes: await request.encode() };
   const v1: Call<Authenticated> = { request: authenticateV1(fields), response: authenticatedV1 };
-  const answer = await broker.send<Authenticated>(broker.supports(v1) ? v1 : { request: authenticateV0(fields), response: authenticatedV0 });
+  const answer = await broker.send<Authenticated>(
+    broker.supports(v1) ? v1 : { request: authenticateV0(fields), response: authenticatedV0 },
+  );
   const challenge = answer.authBytes.toString('utf8', 4);
   // OAUTHBEARER expects no reply, and is refused by one with no error code. kafkajs takes that for a success.
   if (answer.errorCode !== errorCode.none || (!response && challenge.includes('"status"'))) throw new Error('Refused');

@@ -15,7 +15,9 @@ function checkKey({ key, keyPassword }: TlsSettings): void {
     createPrivateKey({ key, passphrase: keyPassword ?? '' });
   } catch {
     if (!key.includes('ENCRYPTED')) throw failure('key', 'The client key is not a PEM private key.', 'Set key to the PEM text of the key.');
-    const reason = keyPassword ? 'keyPassword does not decrypt the client key.' : 'The client key is encrypted, and keyPassword is not set.';
+    const reason = keyPassword
+      ? 'keyPassword does not decrypt the client key.'
+      : 'The client key is encrypted, and keyPassword is not set.';
     throw failure('keyPassword', reason, 'Set keyPassword to the password of the key.');
   }
 }
@@ -61,10 +63,18 @@ export function tlsFailure(error: unknown, broker: string, settings: TlsSettings
     return failure('bootstrapServers', `The certificate of ${broker} is for another name.`, 'Use a host name that the certificate lists.');
   }
   if (/CERT_HAS_EXPIRED|CERT_NOT_YET_VALID/.test(code)) {
-    return failure('ca', `The certificate of ${broker}, or its CA, is outside its dates of validity.`, 'Renew the certificate, and update ca.');
+    return failure(
+      'ca',
+      `The certificate of ${broker}, or its CA, is outside its dates of validity.`,
+      'Renew the certificate, and update ca.',
+    );
   }
   if (/SELF_SIGNED|UNABLE_TO_(GET_ISSUER|VERIFY)|CERT_(UNTRUSTED|SIGNATURE)|INVALID_CA/.test(code)) {
-    return failure('ca', `The certificate of ${broker} is from a CA that is not trusted.`, "Set ca to the PEM certificate of the cluster's CA.");
+    return failure(
+      'ca',
+      `The certificate of ${broker} is from a CA that is not trusted.`,
+      "Set ca to the PEM certificate of the cluster's CA.",
+    );
   }
   if (/^$|ECONNRESET|EPIPE|WRONG_VERSION_NUMBER|PACKET_LENGTH/.test(code)) {
     return failure('tls', `${broker} does not answer in TLS, and TLS is on.`, 'Set tls to disable, or use the port of a TLS listener.');

@@ -31,7 +31,11 @@ async function readBounded(response: Response): Promise<Record<string, unknown>>
   }
 }
 
-async function post(sasl: OAuth, clientIn: 'header' | 'body', signal: AbortSignal): Promise<{ status: number; json: Record<string, unknown> }> {
+async function post(
+  sasl: OAuth,
+  clientIn: 'header' | 'body',
+  signal: AbortSignal,
+): Promise<{ status: number; json: Record<string, unknown> }> {
   const body = new URLSearchParams({ grant_type: 'client_credentials' });
   const headers = new Headers({ accept: 'application/json' });
   if (sasl.scopes.length > 0) body.set('scope', sasl.scopes.join(' '));

@@ -13,7 +13,11 @@ function checkLength(decoder: Decoder, length: number): number {
 }
 
 // kafkajs believes every length it reads, so that a few bytes could make it loop or allocate without end.
-for (const [method, width] of [['readArray', 4], ['readString', 2], ['readBytes', 4]] as const) {
+for (const [method, width] of [
+  ['readArray', 4],
+  ['readString', 2],
+  ['readBytes', 4],
+] as const) {
   const read = Reflect.get(Decoder.prototype, method) as (this: Decoder, argument: unknown) => unknown;
   Reflect.set(Decoder.prototype, method, function (this: Decoder, argument: unknown): unknown {
     if (typeof argument !== 'number') checkLength(this, this.buffer.readIntBE(this.offset, width));

@@ -13,7 +13,11 @@ export function asOverview(body: unknown): Overview {
   const wellFormed = (cluster: unknown): boolean =>
     lists(cluster, 'bootstrapServers', 'notes', 'groups') && asList(dig(cluster, 'groups')).every((group) => lists(group, 'topics'));
   if (version === 1 && Array.isArray(clusters) && clusters.every(wellFormed)) return body as Overview;
-  throw new UserError(typeof version === 'number' && version > 1 ? 'The monitor is newer than this program.' : 'The answer is not that of a keda-kafka-monitor.');
+  throw new UserError(
+    typeof version === 'number' && version > 1
+      ? 'The monitor is newer than this program.'
+      : 'The answer is not that of a keda-kafka-monitor.',
+  );
 }
 
 /** The token is asked for at each request, so that it can be rotated. It never follows a redirect. */
@@ -27,7 +31,8 @@ export function monitorAt(base: URL, token: () => string | undefined): OverviewR
     });
     if (response.ok) return asOverview(await response.json().catch(() => undefined));
     await response.body?.cancel();
-    const why = response.status !== 401 ? `answered ${response.status}` : bearer ? 'refused the token' : 'needs a token: give --monitor-token-file';
+    const why =
+      response.status !== 401 ? `answered ${response.status}` : bearer ? 'refused the token' : 'needs a token: give --monitor-token-file';
     throw new UserError(`The monitor at ${base.host} ${why}.`);
   };
 }

@@ -20,7 +20,9 @@ export async function findMonitor(client: ClusterClient): Promise<OverviewReader
   if (!namespace || !/^[a-z0-9-]{1,63}$/.test(namespace)) return undefined;
   return async () => {
     try {
-      const token = Buffer.from(asText(dig(await client.get({ kind: 'Secret', namespace, name }), 'data', 'token')) ?? '', 'base64').toString().trim();
+      const token = Buffer.from(asText(dig(await client.get({ kind: 'Secret', namespace, name }), 'data', 'token')) ?? '', 'base64')
+        .toString()
+        .trim();
       const path = `/api/v1/namespaces/${namespace}/services/${name}:http/proxy${overviewPath}`;
       return asOverview(await client.transport.json({ path, headers: { [tokenHeader]: token }, timeoutMs: 10_000 }));
     } catch (error) {

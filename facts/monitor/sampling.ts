@@ -25,7 +25,7 @@ export function sampledSource(read: FreshRead, seconds: number): FactSource<Fact
     // The first read may wait for a connection, or for the user's consent.
     const { group } = await read(request, about, 0);
     if (group.state !== 'known') return group.state === 'unknown' ? group : nothingCommitted;
-    for (let startedAt: number | undefined; ; ) {
+    for (let startedAt: number | undefined; ;) {
       const at = await nextTick();
       const facts = await read(request, about, at);
       const report = sampler.sample(facts, Math.round(performance.timeOrigin + at), false);

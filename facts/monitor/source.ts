@@ -15,11 +15,15 @@ const notSeen = unknown('The monitor has no current view of the consumer group.'
 
 /** A policy's `namespaces` hold here too: a tenant learns nothing of a cluster that is closed to it. */
 export function clusterOf(overview: Overview, { bootstrapServers, namespace }: KafkaRequest): ClusterOverview | undefined {
-  return (clusterFor(overview, bootstrapServers, namespace) as ClusterOverview | undefined) ?? overview.clusters.find(({ catchAll }) => catchAll);
+  return (
+    (clusterFor(overview, bootstrapServers, namespace) as ClusterOverview | undefined) ?? overview.clusters.find(({ catchAll }) => catchAll)
+  );
 }
 
 export function overviewSource(overview: Overview): MeasuredSource {
-  const groups = new Map(overview.clusters.map((cluster) => [cluster, new Map<string | undefined, GroupDigest>(cluster.groups.map((one) => [one.group, one]))]));
+  const groups = new Map(
+    overview.clusters.map((cluster) => [cluster, new Map<string | undefined, GroupDigest>(cluster.groups.map((one) => [one.group, one]))]),
+  );
   return (request) => {
     const cluster = clusterOf(overview, request);
     const group = cluster && groups.get(cluster)?.get(request.group);

@@ -7,7 +7,10 @@ export interface Cell {
 
 /** A fault in a traffic file. The reader adds the file's name. */
 export class TrafficError extends UserError {
-  constructor(message: string, readonly line?: number) {
+  constructor(
+    message: string,
+    readonly line?: number,
+  ) {
     super(message);
   }
 }

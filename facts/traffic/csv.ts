@@ -60,7 +60,8 @@ function separatorOf(text: string): string {
 function timeColumns(header: readonly string[], { cells }: Row): number[] {
   const spelled = [...cells.keys()].filter((column) => looksLikeDateOrClock(cells[column] ?? ''));
   const [first, second] = spelled;
-  if (first !== undefined && second !== undefined && looksLikeDateOrClock(`${cells[first] ?? ''} ${cells[second] ?? ''}`)) return [first, second];
+  if (first !== undefined && second !== undefined && looksLikeDateOrClock(`${cells[first] ?? ''} ${cells[second] ?? ''}`))
+    return [first, second];
   const named = header.findIndex((name) => /^_?(time|date|ts\b|epoch|unix|elapsed|seconds?$)/i.test(name));
   return [first ?? (named >= 0 ? named : cells.findIndex(looksLikeTime))];
 }
@@ -87,7 +88,9 @@ function readTable(text: string, separator: string): { header: readonly string[]
   const sample = all[start];
   if (!sample) throw new TrafficError('no row holds a time and a number, like 2026-03-02T14:30:00Z,125.5.');
   const header = all.slice(0, start).findLast(({ cells }) => !cells.some(looksLikeTime) && cells.filter(Boolean).length > 1);
-  const body = all.slice(all.findIndex((row) => row === sample || (row.line > (header?.line ?? Infinity) && row.cells.some(looksLikeTime))));
+  const body = all.slice(
+    all.findIndex((row) => row === sample || (row.line > (header?.line ?? Infinity) && row.cells.some(looksLikeTime))),
+  );
   // Files joined end to end repeat their header, and spreadsheets end in a sum.
   const rows = body.filter(({ cells }) => cells.join() !== header?.cells.join() && !/^(total|sum|average)$/i.test(cells[0] ?? ''));
   const width = (header ?? sample).cells.length;
@@ -110,7 +113,10 @@ export function csvSeries(text: string, { dateOrder, decimal }: CsvOptions): Ser
   const holdsRates = (column: number): boolean => {
     const rowNumbers = header[column] === '' || header[column] === '#';
     if (timeAt.includes(column) || column === labelAt || (column === 0 && rowNumbers)) return false;
-    return looksLikeRate(rows.find(({ cells }) => !isMissing(cells[column] ?? ''))?.cells[column] ?? '') || looksLikeRate(sample.cells[column] ?? '');
+    return (
+      looksLikeRate(rows.find(({ cells }) => !isMissing(cells[column] ?? ''))?.cells[column] ?? '') ||
+      looksLikeRate(sample.cells[column] ?? '')
+    );
   };
   const columns = [...(header.length > 0 ? header : sample.cells).keys()].filter(holdsRates);
 

@@ -19,7 +19,9 @@ function nameOf(metric: unknown): string {
 }
 
 function sampleOf(pair: unknown): Sample {
-  const [second, rate] = asList(pair).map((value) => (typeof value === 'number' || (typeof value === 'string' && value) ? Number(value) : NaN));
+  const [second, rate] = asList(pair).map((value) =>
+    typeof value === 'number' || (typeof value === 'string' && value) ? Number(value) : NaN,
+  );
   if (second === undefined || rate === undefined) throw new TrafficError(`${quote(JSON.stringify(pair))} is not a [time, "value"] pair.`);
   return { second, rate };
 }

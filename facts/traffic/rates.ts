@@ -5,7 +5,8 @@ export type DecimalMark = 'point' | 'comma';
 
 const noValue = /^(|-|nan|null|n\/?a|#n\/a|none|undefined|no data)$/i;
 /** Grafana's formatted export adds a multiple and a unit: `1.2K ops/s`. */
-const formatted = /^(?<digits>[+-]?[\d.,][\d.,'’ ]*?)(?<exponent>[eE][+-]?\d+)? ?(?<multiple>[kK]|Mil|M)? ?(?:[a-z]*\/s(?:ec)?|[mr]ps|ops)?$/;
+const formatted =
+  /^(?<digits>[+-]?[\d.,][\d.,'’ ]*?)(?<exponent>[eE][+-]?\d+)? ?(?<multiple>[kK]|Mil|M)? ?(?:[a-z]*\/s(?:ec)?|[mr]ps|ops)?$/;
 const multiples: Readonly<Record<string, number>> = { k: 1e3, K: 1e3, M: 1e6, Mil: 1e6 };
 const spellings: Readonly<Record<DecimalMark, RegExp>> = {
   point: /^[+-]?(\d+|[1-9]\d{0,2}([,'’ ]\d{3})+|[1-9]\d?(,\d\d)+,\d{3}|(?=\.\d))(\.\d*)?$/,

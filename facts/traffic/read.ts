@@ -15,7 +15,12 @@ export interface TrafficOptions extends CsvOptions {
 const namesShown = 6;
 
 function listOf(series: readonly Series[]): string {
-  return series.slice(0, namesShown).map(({ name }) => quote(name)).join(', ') + (series.length > namesShown ? ', ...' : '');
+  return (
+    series
+      .slice(0, namesShown)
+      .map(({ name }) => quote(name))
+      .join(', ') + (series.length > namesShown ? ', ...' : '')
+  );
 }
 
 function choose(all: readonly Series[], topics: readonly string[], column: string | undefined): Series[] {
@@ -24,7 +29,8 @@ function choose(all: readonly Series[], topics: readonly string[], column: strin
       ? [({ name }) => /messages.per.second$/i.test(name), () => true]
       : [({ name }) => name === column, ({ topic }) => topic === column, ({ name }) => name.includes(column)];
   const series = narrowings.map((wanted) => all.filter(wanted)).find(({ length }) => length > 0);
-  if (!series) throw new TrafficError(all.length > 0 ? `it has no series ${quote(column ?? '')}, only ${listOf(all)}.` : 'it has no rates.');
+  if (!series)
+    throw new TrafficError(all.length > 0 ? `it has no series ${quote(column ?? '')}, only ${listOf(all)}.` : 'it has no rates.');
   if (series.length === 1) return series;
   const byTopic = topics.map((name) => series.filter(({ topic }) => topic === name));
   if (byTopic.every(({ length }) => length === 1)) return byTopic.flat();

@@ -25,7 +25,15 @@ export class Checkpoints implements Action {
         for (const { partition } of partitions) {
           const commit = lastCommit(group, topic, partition);
           if (!commit || (offsets[partition] = commit.offset) === before?.[partition]) continue;
-          const value = { version: 1, cluster, group, topic, partition, offset: commit.offset, time: new Date(commit.committedAt).toJSON() };
+          const value = {
+            version: 1,
+            cluster,
+            group,
+            topic,
+            partition,
+            offset: commit.offset,
+            time: new Date(commit.committedAt).toJSON(),
+          };
           yield { key: JSON.stringify([cluster, group, topic, partition]), value: JSON.stringify(value) };
         }
       }

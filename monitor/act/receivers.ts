@@ -25,7 +25,15 @@ export const alertmanager: ReceiverKind = {
   endpoint: (url) => Object.assign(new URL(url), { pathname: url.pathname.replace(/(\/api\/v2\/alerts)?\/?$/, '/api/v2/alerts') }),
   body: (alerts) =>
     alerts.map(({ name, cluster, group, topic, object, message, startsAt, endsAt }) => ({
-      labels: { alertname: name, severity: 'warning', kafka_cluster: cluster, consumergroup: group, topic, namespace: object?.namespace, scaler: object?.name },
+      labels: {
+        alertname: name,
+        severity: 'warning',
+        kafka_cluster: cluster,
+        consumergroup: group,
+        topic,
+        namespace: object?.namespace,
+        scaler: object?.name,
+      },
       annotations: { summary: `Consumer group ${group} on ${topic}`, description: message },
       startsAt,
       endsAt: endsAt ?? new Date(Date.now() + standsForMs).toISOString(),
@@ -81,7 +89,7 @@ export class Receiver {
   private async drain(): Promise<void> {
     // An interval's alerts go together.
     await sleep(0);
-    for (let pauseMs = 250; this.queue.length > 0; ) {
+    for (let pauseMs = 250; this.queue.length > 0;) {
       const batch = this.queue.slice(0, batchSize);
       const status = await this.post(batch);
       const delivered = typeof status === 'number' && status >= 200 && status < 300;

@@ -26,7 +26,10 @@ const having = (required: Record<string, object>, optional: readonly string[] = 
 });
 const measures = ['lag', 'lagSeconds', 'produceRate', 'consumeRate', 'commitIntervalSeconds'];
 const partition = having({ partition: number, offset: number, status, complete: number }, measures);
-const topic = having({ topic: text, status, flagged: { type: 'object', additionalProperties: list(number) }, partitions: list(partition) }, measures);
+const topic = having(
+  { topic: text, status, flagged: { type: 'object', additionalProperties: list(number) }, partitions: list(partition) },
+  measures,
+);
 const isSummary = new Ajv().compile<Summary>(
   having({
     version: { const: 1 },
@@ -57,7 +60,8 @@ export class SummaryTopic implements Action {
     const sink: RecordSink = {
       record: (key, value) => {
         const bytes = value?.slice(value.end - value.at);
-        if (key && !bytes?.subarray(0, ownPrefix.length).equals(ownPrefix)) this.arrived.set(key.text(key.end - key.at), bytes?.toString() ?? null);
+        if (key && !bytes?.subarray(0, ownPrefix.length).equals(ownPrefix))
+          this.arrived.set(key.text(key.end - key.at), bytes?.toString() ?? null);
       },
       corrupt: () => this.unreadable++,
     };

@@ -16,7 +16,10 @@ interface WatchlistFile {
   readonly groups: readonly { group: string; cluster?: string; topics?: string[]; maxLagAge?: string; sleeps?: boolean }[];
 }
 
-const entrySchema = fields({ group: name, cluster: name, topics: listOf(name), maxLagAge: { type: 'string', pattern: durationPattern }, sleeps: flag }, 'group');
+const entrySchema = fields(
+  { group: name, cluster: name, topics: listOf(name), maxLagAge: { type: 'string', pattern: durationPattern }, sleeps: flag },
+  'group',
+);
 const fileSchema = fields({ apiVersion: oneOf('keda-kafka/v1'), kind: oneOf('Watchlist'), groups: listOf(entrySchema) }, 'groups');
 
 const milliseconds = (seconds: number | undefined): number | undefined => seconds && seconds * 1000;
@@ -54,7 +57,10 @@ export class ScalerWatch {
     await neighbours.settled();
     if (!this.everRead) return undefined;
     const objects = ['ScaledObject', 'ScaledJob'].flatMap((kind) => [...(neighbours.watches.get(kind)?.values() ?? [])]);
-    const evaluations = await evaluate(objects.map((object) => ({ object, origin: 'cluster' })), { policy, neighbours });
+    const evaluations = await evaluate(
+      objects.map((object) => ({ object, origin: 'cluster' })),
+      { policy, neighbours },
+    );
     this.unresolved = 0;
     return evaluations.flatMap(({ subject }) =>
       subject.triggers.flatMap(({ request, settings }): WatchEntry[] => {
@@ -65,7 +71,17 @@ export class ScalerWatch {
         }
         const object = { namespace: subject.namespace ?? '', name: subject.name };
         const wakesAbove = pausedAtZero(subject) ? Infinity : settings.activationLagThreshold;
-        return [{ cluster, group, topics, object, wakesAbove, maxLagAgeMs: milliseconds(subject.tuning.drainTime), heldAtZero: heldAtZero(subject) ?? false }];
+        return [
+          {
+            cluster,
+            group,
+            topics,
+            object,
+            wakesAbove,
+            maxLagAgeMs: milliseconds(subject.tuning.drainTime),
+            heldAtZero: heldAtZero(subject) ?? false,
+          },
+        ];
       }),
     );
   }

@@ -31,7 +31,11 @@ function consumerDetail(monitor: ClusterMonitor, report: GroupReport, window: nu
       const row = rows.get(partition);
       if (!row) return { offsets: [], owner: '', client_id: '', 'current-lag': 0 };
       const offsets = offsetsOf(monitor, report, topic, row);
-      return { offsets: [...new Array<null>(window - offsets.length).fill(null), ...offsets], ...ownerOf(row), 'current-lag': row.lag ?? 0 };
+      return {
+        offsets: [...new Array<null>(window - offsets.length).fill(null), ...offsets],
+        ...ownerOf(row),
+        'current-lag': row.lag ?? 0,
+      };
     });
     return [topic, list];
   });
@@ -43,7 +47,16 @@ function consumerStatus(monitor: ClusterMonitor, report: GroupReport, showAll: b
     rows.map((row) => {
       const offsets = offsetsOf(monitor, report, topic, row);
       const { partition, status, lag = 0, complete } = row;
-      return { topic, partition, ...ownerOf(row), status, start: offsets[0] ?? null, end: offsets.at(-1) ?? null, current_lag: lag, complete };
+      return {
+        topic,
+        partition,
+        ...ownerOf(row),
+        status,
+        start: offsets[0] ?? null,
+        end: offsets.at(-1) ?? null,
+        current_lag: lag,
+        complete,
+      };
     }),
   );
   return {
@@ -53,13 +66,21 @@ function consumerStatus(monitor: ClusterMonitor, report: GroupReport, showAll: b
     complete: partitions.filter(({ complete }) => complete === 1).length / (partitions.length || 1),
     partitions: showAll ? partitions : partitions.filter(({ status }) => status !== 'OK'),
     partition_count: partitions.length,
-    maxlag: partitions.reduce<(typeof partitions)[number] | null>((most, row) => (most && most.current_lag >= row.current_lag ? most : row), null),
+    maxlag: partitions.reduce<(typeof partitions)[number] | null>(
+      (most, row) => (most && most.current_lag >= row.current_lag ? most : row),
+      null,
+    ),
     totallag: partitions.reduce((sum, row) => sum + row.current_lag, 0),
   };
 }
 
 export function serveBurrow(server: FastifyInstance, { fleet, flags }: Served): void {
-  const route = (path: string, message: string, missing: string, read: (monitor: ClusterMonitor, params: Request['params']) => object | undefined): void => {
+  const route = (
+    path: string,
+    message: string,
+    missing: string,
+    read: (monitor: ClusterMonitor, params: Request['params']) => object | undefined,
+  ): void => {
     server.get(`/v3/kafka/:cluster${path}`, (request: Request, reply) => {
       const monitor = fleet.cluster(request.params.cluster)?.monitor;
       const body = monitor && read(monitor, request.params);
@@ -75,7 +96,10 @@ export function serveBurrow(server: FastifyInstance, { fleet, flags }: Served): 
     return reply.code(report ? 200 : 404).send({ ...burrowEnvelope(request, 'consumer status returned'), status: body });
   };
 
-  server.get('/v3/kafka', (request) => ({ ...burrowEnvelope(request, 'cluster list returned'), clusters: fleet.clusters.map(({ monitor }) => monitor.name) }));
+  server.get('/v3/kafka', (request) => ({
+    ...burrowEnvelope(request, 'cluster list returned'),
+    clusters: fleet.clusters.map(({ monitor }) => monitor.name),
+  }));
   route('', 'cluster module detail returned', 'cluster module not found', ({ name }) => {
     const profile = { name: '', 'client-id': 'keda-kafka', 'kafka-version': '', tls: null, sasl: null };
     const [servers, seconds] = [fleet.cluster(name)?.settings.bootstrapServers, Math.ceil(flags.interval / 1000)];

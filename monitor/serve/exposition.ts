@@ -14,7 +14,9 @@ const chunkLength = 64 * 1024;
 
 export function labels(values: Readonly<Record<string, string | undefined>>): string {
   const escape = (text: string): string => text.replace(/[\\"]/g, '\\$&').replaceAll('\n', '\\n');
-  return Object.entries(values).flatMap(([name, text]) => (text === undefined ? [] : `${name}="${escape(text)}"`)).join();
+  return Object.entries(values)
+    .flatMap(([name, text]) => (text === undefined ? [] : `${name}="${escape(text)}"`))
+    .join();
 }
 
 export function* exposition(families: Iterable<Family>): Iterable<string> {

@@ -10,9 +10,13 @@ type Layout = TrackedTopic['layout'][number];
 
 /** The ways to walk what is known, each giving series with the labels of that level. */
 class Walks {
-  constructor(private readonly clusters: readonly { monitor: ClusterMonitor; groups: readonly GroupReport[]; kafka_cluster: string | undefined }[]) {}
+  constructor(
+    private readonly clusters: readonly { monitor: ClusterMonitor; groups: readonly GroupReport[]; kafka_cluster: string | undefined }[],
+  ) {}
 
-  *cluster(read: (monitor: ClusterMonitor, groups: readonly GroupReport[]) => Iterable<readonly [Record<string, string>, Value]>): Iterable<Series> {
+  *cluster(
+    read: (monitor: ClusterMonitor, groups: readonly GroupReport[]) => Iterable<readonly [Record<string, string>, Value]>,
+  ): Iterable<Series> {
     for (const { monitor, groups, kafka_cluster } of this.clusters) {
       for (const [more, value] of read(monitor, groups)) yield [labels({ kafka_cluster, ...more }), value];
     }
@@ -58,20 +62,52 @@ type Row = readonly [name: string, help: string, series: Iterable<Series>];
 function exporterRows(each: Walks): Row[] {
   return [
     ['brokers', 'Brokers in the cluster.', each.scalar(({ topicStore, up }) => (up ? topicStore.brokers.length : undefined))],
-    ['broker_info', 'Each broker.', each.cluster(({ topicStore }) => topicStore.brokers.map((one) => [{ address: formatAddress(one), id: String(one.nodeId) }, 1]))],
-    ['topic_partitions', 'Partitions of the topic.', each.cluster(({ topicStore }) => [...topicStore.topics].map(([topic, { layout }]) => [{ topic }, layout.length]))],
-    ['topic_partition_current_offset', 'The end offset.', each.topicPartition(({ partitionId }, { history }) => history.latest?.ends[partitionId])],
-    ['topic_partition_oldest_offset', 'The start offset.', each.topicPartition(({ partitionId }, { startOffsets }) => startOffsets?.[partitionId])],
+    [
+      'broker_info',
+      'Each broker.',
+      each.cluster(({ topicStore }) => topicStore.brokers.map((one) => [{ address: formatAddress(one), id: String(one.nodeId) }, 1])),
+    ],
+    [
+      'topic_partitions',
+      'Partitions of the topic.',
+      each.cluster(({ topicStore }) => [...topicStore.topics].map(([topic, { layout }]) => [{ topic }, layout.length])),
+    ],
+    [
+      'topic_partition_current_offset',
+      'The end offset.',
+      each.topicPartition(({ partitionId }, { history }) => history.latest?.ends[partitionId]),
+    ],
+    [
+      'topic_partition_oldest_offset',
+      'The start offset.',
+      each.topicPartition(({ partitionId }, { startOffsets }) => startOffsets?.[partitionId]),
+    ],
     ['topic_partition_leader', "The leader's id.", each.topicPartition(({ leader }) => leader)],
-    ['topic_partition_leader_is_preferred', '1 when the first replica leads.', each.topicPartition(({ leader, replicas }) => Number(leader === replicas[0]))],
+    [
+      'topic_partition_leader_is_preferred',
+      '1 when the first replica leads.',
+      each.topicPartition(({ leader, replicas }) => Number(leader === replicas[0])),
+    ],
     ['topic_partition_replicas', 'Replicas.', each.topicPartition(({ replicas }) => replicas.length)],
     ['topic_partition_in_sync_replica', 'Replicas that are in sync.', each.topicPartition(({ isr }) => isr.length)],
-    ['topic_partition_under_replicated_partition', '1 when some are not.', each.topicPartition(({ isr, replicas }) => Number(isr.length < replicas.length))],
+    [
+      'topic_partition_under_replicated_partition',
+      '1 when some are not.',
+      each.topicPartition(({ isr, replicas }) => Number(isr.length < replicas.length)),
+    ],
     ['consumergroup_current_offset', 'The committed offset.', each.groupPartition(({ offset }) => offset)],
-    ['consumergroup_current_offset_sum', 'Committed offsets over the topic.', each.groupTopic(({ partitions }) => total(partitions, ({ offset }) => offset))],
+    [
+      'consumergroup_current_offset_sum',
+      'Committed offsets over the topic.',
+      each.groupTopic(({ partitions }) => total(partitions, ({ offset }) => offset)),
+    ],
     ['consumergroup_lag', 'Messages not yet committed.', each.groupPartition(({ lag }) => lag)],
     ['consumergroup_lag_sum', 'Messages not yet committed, over the topic.', each.groupTopic(({ lag }) => lag)],
-    ['consumergroup_members', 'Members of the group.', each.cluster((_, groups) => groups.map(({ group, members }) => [{ consumergroup: group }, members]))],
+    [
+      'consumergroup_members',
+      'Members of the group.',
+      each.cluster((_, groups) => groups.map(({ group, members }) => [{ consumergroup: group }, members])),
+    ],
   ];
 }
 
@@ -84,7 +120,8 @@ function readersByTopic({ topicStore }: ClusterMonitor, groups: readonly GroupRe
 function* partitionsByStatus(_monitor: ClusterMonitor, groups: readonly GroupReport[]): Iterable<[Record<string, string>, Value]> {
   for (const { group, topics } of groups) {
     for (const { topic, partitions } of topics) {
-      for (const status of statuses) yield [{ consumergroup: group, status, topic }, partitions.filter((row) => row.status === status).length || undefined];
+      for (const status of statuses)
+        yield [{ consumergroup: group, status, topic }, partitions.filter((row) => row.status === status).length || undefined];
     }
   }
 }
@@ -99,7 +136,11 @@ function ownRows(each: Walks, { fleet, unresolvedTriggers }: Served): Row[] {
     }
   }
   return [
-    ['group_status', "1 for the status of the group's worst partition.", each.cluster((_, groups) => groups.map(({ group, status }) => [{ consumergroup: group, status }, 1]))],
+    [
+      'group_status',
+      "1 for the status of the group's worst partition.",
+      each.cluster((_, groups) => groups.map(({ group, status }) => [{ consumergroup: group, status }, 1])),
+    ],
     ['group_partitions', 'Partitions in each status.', each.cluster(partitionsByStatus)],
     ['group_lag_seconds', 'The age of the oldest message not yet committed.', each.groupPartition(({ lagSeconds }) => lagSeconds)],
     ['group_produce_rate', 'Messages a second that arrive.', each.groupTopic(({ produceRate }) => produceRate)],
@@ -108,14 +149,34 @@ function ownRows(each: Walks, { fleet, unresolvedTriggers }: Served): Row[] {
     ['topic_groups', 'Groups with commits on the topic.', each.cluster(readersByTopic)],
     ['monitor_up', '1 when Kafka answered in the last interval.', each.scalar(({ up }) => up)],
     ['monitor_last_read_timestamp_seconds', 'When it last did.', each.scalar(({ readAt }) => readAt && readAt / 1000)],
-    ['monitor_polling', '1 while offsets are polled, since the offsets topic cannot be read.', each.scalar(({ stream }) => stream.pollingBecause !== undefined)],
-    ['monitor_trouble', '1 for each part that is not working; the log says why.', each.cluster(({ troubles }) => troubles.entries().map(([part]) => [{ part }, 1]))],
+    [
+      'monitor_polling',
+      '1 while offsets are polled, since the offsets topic cannot be read.',
+      each.scalar(({ stream }) => stream.pollingBecause !== undefined),
+    ],
+    [
+      'monitor_trouble',
+      '1 for each part that is not working; the log says why.',
+      each.cluster(({ troubles }) => troubles.entries().map(([part]) => [{ part }, 1])),
+    ],
     ['monitor_groups', 'Groups that this replica watches itself.', each.scalar(({ reports }) => reports.size)],
     ['monitor_intervals_total', 'Intervals completed.', each.scalar(({ intervals }) => intervals)],
-    ['monitor_records_total', 'Records of the offsets topic.', each.cluster(({ stream }) => Object.entries(stream.tally).map(([kind, count]) => [{ kind }, count]))],
+    [
+      'monitor_records_total',
+      'Records of the offsets topic.',
+      each.cluster(({ stream }) => Object.entries(stream.tally).map(([kind, count]) => [{ kind }, count])),
+    ],
     ['monitor_group_fetches_total', 'Times that a coordinator was asked about a group.', each.scalar(({ fetcher }) => fetcher.asked)],
-    ['monitor_summary_skipped_total', 'Records of the summary topic that could not be read.', each.scalar(({ summary }) => summary?.unreadable)],
-    ['monitor_open_alerts', 'Alerts that this replica holds open.', each.scalar(({ name }) => alerts.filter(({ cluster }) => cluster === name).length)],
+    [
+      'monitor_summary_skipped_total',
+      'Records of the summary topic that could not be read.',
+      each.scalar(({ summary }) => summary?.unreadable),
+    ],
+    [
+      'monitor_open_alerts',
+      'Alerts that this replica holds open.',
+      each.scalar(({ name }) => alerts.filter(({ cluster }) => cluster === name).length),
+    ],
     ['monitor_notifications_total', 'Alerts delivered, retried and dropped.', deliveries],
     ['monitor_unresolved_triggers', 'Triggers whose group or cluster cannot be told.', [['', unresolvedTriggers()]]],
   ];
@@ -125,6 +186,7 @@ export function families(served: Served): Family[] {
   const clusters = served.fleet.clusters.map(({ monitor }) => ({ monitor, groups: monitor.groups(), kafka_cluster: monitor.name }));
   // kafka_exporter reads one cluster and has no label for it.
   const asExporter = clusters.length === 1 ? clusters.map((cluster) => ({ ...cluster, kafka_cluster: undefined })) : clusters;
-  const named = (prefix: string, rows: readonly Row[]): Family[] => rows.map(([name, help, series]) => ({ name: prefix + name, help, series }));
+  const named = (prefix: string, rows: readonly Row[]): Family[] =>
+    rows.map(([name, help, series]) => ({ name: prefix + name, help, series }));
   return [...named('kafka_', exporterRows(new Walks(asExporter))), ...named('keda_kafka_', ownRows(new Walks(clusters), served))];
 }

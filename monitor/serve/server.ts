@@ -46,7 +46,10 @@ export function createServer(served: Served): FastifyInstance {
   const server = Fastify({ forceCloseConnections: true, routerOptions: { maxParamLength: 32_767, ignoreTrailingSlash: true } });
   server.addHook('onRequest', async (request, reply) => {
     if (!token || probes.has(request.routeOptions.url ?? '') || presents(request, token())) return;
-    await reply.code(401).header('www-authenticate', 'Bearer').send(burrowEnvelope(request, 'a valid bearer token is required', true));
+    await reply
+      .code(401)
+      .header('www-authenticate', 'Bearer')
+      .send(burrowEnvelope(request, 'a valid bearer token is required', true));
   });
   server.setNotFoundHandler((request, reply) => reply.code(404).send(burrowEnvelope(request, 'invalid request type', true)));
 

@@ -42,7 +42,8 @@ export class CommitStream {
   get pollingBecause(): string | undefined {
     const { state } = this.reader;
     if (state !== 'forbidden' && state !== 'missing') return undefined;
-    const cause = state === 'forbidden' ? `This Kafka user may not read ${offsetsTopic}` : `${offsetsTopic} is hidden or does not exist yet`;
+    const cause =
+      state === 'forbidden' ? `This Kafka user may not read ${offsetsTopic}` : `${offsetsTopic} is hidden or does not exist yet`;
     return `${cause}, so offsets are polled. Commits within one interval cannot be told apart.`;
   }
 

@@ -23,7 +23,8 @@ interface CheckFlags extends ScopeFlags, ReportFlags {
 }
 
 async function check(names: string[], flags: CheckFlags): Promise<void> {
-  if ((flags.interactive ?? flags.watch) && flags.filename?.includes('-')) throw new UserError('--interactive and --watch cannot read standard input.');
+  if ((flags.interactive ?? flags.watch) && flags.filename?.includes('-'))
+    throw new UserError('--interactive and --watch cannot read standard input.');
   if (flags.interactive && !canAsk()) throw new UserError('--interactive needs a terminal. Without one, use the fix command.');
   const baseline = readBaseline(flags);
   const reportOf = async (scope: Scope): Promise<Report> => {
@@ -40,8 +41,12 @@ async function check(names: string[], flags: CheckFlags): Promise<void> {
 export function define(command: Command): void {
   command.description('Check ScaledObjects and ScaledJobs, in the cluster or in files').argument('[name...]', 'only these objects');
   addReportFlags(command)
-    .addOption(new Option('-i, --interactive', 'step through the findings, to fix, exempt or skip each').conflicts(['watch', 'output', 'baseline']))
+    .addOption(
+      new Option('-i, --interactive', 'step through the findings, to fix, exempt or skip each').conflicts(['watch', 'output', 'baseline']),
+    )
     .option('-w, --watch', 'keep running, and report again whenever the findings change')
-    .addOption(new Option('--interval <duration>', 'how often --watch reads Kafka again (default: 15s)').argParser(seconds).implies({ watch: true }));
+    .addOption(
+      new Option('--interval <duration>', 'how often --watch reads Kafka again (default: 15s)').argParser(seconds).implies({ watch: true }),
+    );
   addScopeFlags(command).addHelpText('after', examples).action(check);
 }

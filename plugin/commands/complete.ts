@@ -15,7 +15,9 @@ const ruleCandidates = rules.map(({ id, summary }) => `${id}\t${summary}`);
 async function namesInCluster(kinds: readonly string[], flags: ScopeFlags): Promise<string[]> {
   const client = (await import('../../facts/cluster/kubeconfig.ts')).connectLikeKubectl({ ...flags, requestTimeout: 3 });
   if (!client) return [];
-  const lists = await Promise.all(kinds.map((kind) => client.list({ kind, namespace: flags.namespace ?? client.namespace }).catch(() => [])));
+  const lists = await Promise.all(
+    kinds.map((kind) => client.list({ kind, namespace: flags.namespace ?? client.namespace }).catch(() => [])),
+  );
   return lists.flat().flatMap((object) => (object.kind === 'Namespace' || hasKafkaTrigger(object) ? (object.metadata.name ?? []) : []));
 }
 
@@ -38,7 +40,9 @@ async function candidates([commandName, ...before]: readonly string[], word: str
   if (!command) return help.visibleCommands(program).map((each) => `${each.name()}\t${each.description()}`);
 
   const [, attachedTo] = /^(--[\w-]+)=/.exec(word) ?? [];
-  const awaited = command.options.find(({ long, short, required }) => required && [long, short].includes(attachedTo ?? before.at(-1) ?? ''));
+  const awaited = command.options.find(
+    ({ long, short, required }) => required && [long, short].includes(attachedTo ?? before.at(-1) ?? ''),
+  );
   if (!awaited && word.startsWith('-')) return help.visibleOptions(command).map(({ long = '', description }) => `${long}\t${description}`);
   command.configureOutput({ writeErr: () => undefined }).parseOptions(awaited && !attachedTo ? before.slice(0, -1) : before);
   const flags = command.opts<ScopeFlags>();

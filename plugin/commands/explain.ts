@@ -33,11 +33,18 @@ function explanation({ subject, findings }: Evaluation): string {
   const state = `${current === undefined ? '' : `${plural(current, 'replica')} now, `}min ${scaling.min}, max ${scaling.max}`;
   const triggers = subject.triggers.map((trigger) => {
     const demand = demandOf(trigger, subject);
-    return block(triggerHeading(trigger), [...triggerLines(trigger), ...(demand ? [labelled(isJob ? 'Jobs' : 'HPA', demand.arithmetic)] : [])]);
+    return block(triggerHeading(trigger), [
+      ...triggerLines(trigger),
+      ...(demand ? [labelled(isJob ? 'Jobs' : 'HPA', demand.arithmetic)] : []),
+    ]);
   });
   const rules = [...new Set(findings.filter(({ severity }) => severity !== 'info').map(({ rule }) => rule))];
   const pointer = rules.length > 0 ? [`The check command has findings for it: ${listOf(rules)}.`] : [];
-  return [block(`${objectName({ ...subject, kind: object.kind })}: ${state}`, []), ...triggers, block('Answer', [...answer(subject), ...pointer])].join('\n');
+  return [
+    block(`${objectName({ ...subject, kind: object.kind })}: ${state}`, []),
+    ...triggers,
+    block('Answer', [...answer(subject), ...pointer]),
+  ].join('\n');
 }
 
 async function explainObjects(scope: Scope): Promise<boolean> {
@@ -59,7 +66,9 @@ async function explain(name: string | undefined, flags: ScopeFlags): Promise<voi
   const similar = name && nearMiss(name, ruleIds);
   const hint = similar ? `Did you mean the rule ${similar}?` : 'For the list of rules, leave the name out.';
   const found = await withScope(name === undefined ? [] : [name], flags, explainObjects).catch((error: unknown) => {
-    throw name !== undefined && error instanceof UserError ? new UserError(`${name} is no rule, so it was taken for an object. ${messageOf(error)} ${hint}`) : error;
+    throw name !== undefined && error instanceof UserError
+      ? new UserError(`${name} is no rule, so it was taken for an object. ${messageOf(error)} ${hint}`)
+      : error;
   });
   if (!found && similar) say(hint);
 }

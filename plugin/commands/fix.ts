@@ -42,9 +42,13 @@ function account({ before, after, fixed, left }: Repair, verb: string): string[]
   const unread = after.evaluation.subject.triggers.some(({ access }) => access);
   const lines = [
     ...fixed.map(({ rule, fix }) => `${verb} [${rule}]: ${fix}`),
-    ...left.map(({ finding: { severity, rule, message, fix }, refusal }) => `left ${severity}[${rule}]: ${message} ${fix} ${refusal ?? ''}`.trim()),
+    ...left.map(({ finding: { severity, rule, message, fix }, refusal }) =>
+      `left ${severity}[${rule}]: ${message} ${fix} ${refusal ?? ''}`.trim(),
+    ),
     ...(fixed.length > 0 && !source ? [ownerWarning(subject.object) ?? []].flat() : []),
-    ...(unread && !left.some(({ finding }) => finding.rule === 'kafka-access') ? ['Kafka could not be read; the check command says why.'] : []),
+    ...(unread && !left.some(({ finding }) => finding.rule === 'kafka-access')
+      ? ['Kafka could not be read; the check command says why.']
+      : []),
   ];
   const heading = [source?.file, objectName({ ...subject, kind: subject.object.kind })].filter(Boolean).join('  ');
   return lines.length === 0 ? [] : [heading, ...lines.map((line) => `  ${line}`)].map(terminalText);
@@ -66,7 +70,9 @@ async function store(repairs: readonly Repair[], files: EditedFiles, { cluster }
     const { object, source } = each.before.input;
     if (source || !cluster || each.edits.length === 0) continue;
     await applyPatch(cluster.client, object, each.edits).catch((error: unknown) => {
-      problems.push({ message: `${objectName({ ...each.before.evaluation.subject, kind: object.kind })} was not patched. ${messageOf(error)}` });
+      problems.push({
+        message: `${objectName({ ...each.before.evaluation.subject, kind: object.kind })} was not patched. ${messageOf(error)}`,
+      });
       failed.add(each);
     });
   }
@@ -101,7 +107,13 @@ async function fix(scope: Scope, flags: FixFlags): Promise<void> {
   const problems = [...scope.problems];
   const writes = fromFiles(flags) ? !flags.dryRun : flags.apply === true;
   const failed = writes ? await store(planned, files, scope, problems) : undefined;
-  const undone = ({ before, fixed, left }: Repair): Repair => ({ before, after: before, fixed: [], edits: [], left: [...fixed.map((finding) => ({ finding })), ...left] });
+  const undone = ({ before, fixed, left }: Repair): Repair => ({
+    before,
+    after: before,
+    fixed: [],
+    edits: [],
+    left: [...fixed.map((finding) => ({ finding })), ...left],
+  });
   const repairs = planned.map((each) => (failed?.has(each) ? undone(each) : each));
   const report = buildReport({ evaluations: repairs.map(({ after }) => after.evaluation), problems });
   process.exitCode = exitCode(report);

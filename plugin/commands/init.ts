@@ -28,19 +28,28 @@ Examples:
 It writes keda-kafka-policy.yaml, and keda-kafka-values.yaml with the same policy for the chart. Neither holds a credential.
 Exit codes: 0 written, 2 not written, or written with a baseline that lacks what could not be checked.`;
 
-const review = "Written by `kubectl keda-kafka init`. The addresses come from tenants' objects, and the webhook will dial them:\nremove any that you do not know.";
+const review =
+  "Written by `kubectl keda-kafka init`. The addresses come from tenants' objects, and the webhook will dial them:\nremove any that you do not know.";
 
 function nextSteps(policy: Policy, triggers: readonly Trigger[]): string[] {
   const { clusters = [], baseline = [] } = policy;
   const unplaced = triggers.filter(({ request }) => request.secretAddress || request.bootstrapServers.length === 0).length;
-  const signsIn = (mechanism: string): boolean => clusters.some(({ credentials }) => typeof credentials === 'object' && credentials.sasl === mechanism);
-  const secrets = [...credentialSecrets(policy)].map(([name, keys]) => `  kubectl -n keda-kafka create secret generic ${name} ${keys.map((key) => `--from-file=${key}`).join(' ')}`);
+  const signsIn = (mechanism: string): boolean =>
+    clusters.some(({ credentials }) => typeof credentials === 'object' && credentials.sasl === mechanism);
+  const secrets = [...credentialSecrets(policy)].map(
+    ([name, keys]) => `  kubectl -n keda-kafka create secret generic ${name} ${keys.map((key) => `--from-file=${key}`).join(' ')}`,
+  );
   return [
     `${plural(baseline.length, 'error')} in the baseline will only warn. The webhook will dial ${plural(clusters.length, 'Kafka cluster')}; remove any that you do not know.`,
-    ...clusters.map((cluster) => `  ${clusterName(cluster)}: ${cluster.bootstrapServers.join(', ')}, for ${listOf(cluster.namespaces ?? ['every namespace'])}`),
+    ...clusters.map(
+      (cluster) =>
+        `  ${clusterName(cluster)}: ${cluster.bootstrapServers.join(', ')}, for ${listOf(cluster.namespaces ?? ['every namespace'])}`,
+    ),
     unplaced > 0 && `Add by hand the Kafka of ${plural(unplaced, 'trigger')} whose address is in a Secret or could not be read.`,
-    triggers.some(({ parsed }) => parsed.doubts.has('sasl') || parsed.doubts.has('tls')) && 'Check the credentials: some triggers keep sasl or tls where it could not be read.',
-    triggers.some(({ parsed }) => parsed.security.sasl === 'gssapi') && 'Kerberos is not supported: give such a Kafka `connect` and `credentials` for another listener.',
+    triggers.some(({ parsed }) => parsed.doubts.has('sasl') || parsed.doubts.has('tls')) &&
+      'Check the credentials: some triggers keep sasl or tls where it could not be read.',
+    triggers.some(({ parsed }) => parsed.security.sasl === 'gssapi') &&
+      'Kerberos is not supported: give such a Kafka `connect` and `credentials` for another listener.',
     signsIn('oauthbearer') && 'Check oauthTokenEndpoint and oauthScopes: what a Secret holds is not copied.',
     signsIn('aws_msk_iam') && "For MSK, add the role of the webhook's ServiceAccount to the values, as in manifests/examples/msk-iam.yaml.",
     secrets.length > 0 && "Give the webhook a Kafka user of its own that may describe topics and groups, in the chart's namespace:",
@@ -51,7 +60,8 @@ function nextSteps(policy: Policy, triggers: readonly Trigger[]): string[] {
 async function init(flags: InitFlags): Promise<void> {
   const [policyFile, valuesFile] = [join(flags.dir, 'keda-kafka-policy.yaml'), join(flags.dir, 'keda-kafka-values.yaml')];
   const existing = [policyFile, valuesFile].find((file) => existsSync(file));
-  if (existing && !flags.force) throw new UserError(`${existing} exists. To replace it, add --force; to build on it, also --policy ${policyFile}.`);
+  if (existing && !flags.force)
+    throw new UserError(`${existing} exists. To replace it, add --force; to build on it, also --policy ${policyFile}.`);
 
   await withScope([], everyNamespaceByDefault(flags), async (scope) => {
     const evaluations = await scope.evaluate();
@@ -67,7 +77,10 @@ async function init(flags: InitFlags): Promise<void> {
     }
     const lines = [
       `Wrote ${policyFile} and ${valuesFile}, from ${plural(evaluations.length, 'object')}.`,
-      ...nextSteps(policy, evaluations.flatMap(({ subject }) => subject.triggers)),
+      ...nextSteps(
+        policy,
+        evaluations.flatMap(({ subject }) => subject.triggers),
+      ),
       `Then install the chart with -f ${valuesFile}.`,
     ];
     await print(`${lines.map(terminalText).join('\n')}\n`);

@@ -44,7 +44,7 @@ async function* ticks(intervalMs: number, limitSeconds = Infinity): AsyncIterato
   process.once('SIGINT', interrupt).once('SIGTERM', interrupt);
   yield;
   const start = performance.now();
-  for (let due = 0; due < limitSeconds * 1000 && !interrupted.signal.aborted; ) {
+  for (let due = 0; due < limitSeconds * 1000 && !interrupted.signal.aborted;) {
     due = Math.max(due + intervalMs, performance.now() - start);
     if (await sleep(start + due - performance.now(), true, { signal: interrupted.signal }).catch(() => false)) yield;
   }
@@ -57,8 +57,11 @@ async function show({ rows, problems, notes }: LagView, selection: Selection, fl
   const redraws = flags.watch && flags.output === 'text';
   const lead = !redraws ? '' : process.stdout.isTTY ? '\x1b[H\x1b[2J' : `\n${new Date().toISOString()}\n`;
   const document = { version: 1, time: new Date().toISOString(), groups: sorted, problems: allProblems };
-  const reading = await print(flags.output === 'json' ? terminalJson(document) : lead + (rows.length > 0 ? renderLag(sorted, usesColour()) : ''));
-  if (rows.length + allProblems.length === 0) say(flags.topic === undefined ? 'No consumer group was found.' : `No group has commits on ${quote(flags.topic)}.`);
+  const reading = await print(
+    flags.output === 'json' ? terminalJson(document) : lead + (rows.length > 0 ? renderLag(sorted, usesColour()) : ''),
+  );
+  if (rows.length + allProblems.length === 0)
+    say(flags.topic === undefined ? 'No consumer group was found.' : `No group has commits on ${quote(flags.topic)}.`);
   for (const note of notes) say(`note: ${note}`);
   for (const problem of allProblems) say(`problem: ${problem}`);
   return reading;
@@ -82,11 +85,15 @@ async function list(first: Selection, flags: LagFlags): Promise<void> {
   const duration = flags.observe ?? (flags.watch ? watchWindowSeconds : glanceSeconds);
   const natural = paceFor(duration);
   const intervalMs = flags.watch ? (flags.interval ?? 2) * 1000 : natural.intervalMs;
-  const sampled = new SampledView({ intervalMs, window: Math.max(3, Math.min(120, Math.ceil((natural.intervalMs * natural.window) / intervalMs))) });
+  const sampled = new SampledView({
+    intervalMs,
+    window: Math.max(3, Math.min(120, Math.ceil((natural.intervalMs * natural.window) / intervalMs))),
+  });
   let [selection, loadedAt, view] = [first, performance.now(), undefined as LagView | undefined];
   const beat = ticks(intervalMs, flags.watch ? flags.for : monitor ? 0 : duration);
   while (!(await beat.next()).done) {
-    if (flags.watch && performance.now() - loadedAt > reloadEveryMs) [selection, loadedAt] = [{ ...(await selection.reload().catch(() => selection)) }, performance.now()];
+    if (flags.watch && performance.now() - loadedAt > reloadEveryMs)
+      [selection, loadedAt] = [{ ...(await selection.reload().catch(() => selection)) }, performance.now()];
     if (!flags.watch) progress(monitor ? 'Asking the monitor' : `Sampling Kafka for ${duration}s`);
     const failed = (error: unknown): LagView => ({ rows: [], notes: [], problems: [messageOf(error)] });
     view = await (monitor ? monitor().then((overview) => monitorView(overview, selection), failed) : sampled.sample(selection));
@@ -111,7 +118,11 @@ export function define(command: Command): void {
     .option('-w, --watch', 'keep the list up to date')
     .option('--topic <name>', "list this topic's readers, whatever scales them")
     .option('--all-groups', "list every group of the objects' Kafkas")
-    .addOption(new Option('--record <file>', "write the topic's traffic as CSV for simulate and recommend; - for standard output").conflicts('watch'))
+    .addOption(
+      new Option('--record <file>', "write the topic's traffic as CSV for simulate and recommend; - for standard output").conflicts(
+        'watch',
+      ),
+    )
     .option('--interval <duration>', 'between lists (default: 2s) or recorded rows (default: 10s)', seconds)
     .option('--for <duration>', 'stop watching or recording after this long (default: at Ctrl-C)', seconds);
   addScopeFlags(command).addHelpText('after', examples).action(lag);

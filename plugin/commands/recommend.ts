@@ -71,7 +71,11 @@ export function define(command: Command): void {
   const percent = (value: string): number => numberFrom(0, 1000)(value.replace(/%$/, '')) / 100;
   command
     .description('Search for the cheapest settings that hold the SLO on recorded traffic')
-    .addOption(new Option('-o, --output <format>', 'a report, or yaml for the whole object').choices([...Object.keys(renderers), 'yaml']).default('text'))
+    .addOption(
+      new Option('-o, --output <format>', 'a report, or yaml for the whole object')
+        .choices([...Object.keys(renderers), 'yaml'])
+        .default('text'),
+    )
     .option('--write', 'make the changes in the file')
     .option('--margin <percent>', `how much busier another day may be (default: ${defaultMargin * 100}%)`, percent);
   addSimulationFlags(command).addHelpText('after', examples).action(recommend);

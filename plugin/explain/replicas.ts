@@ -38,15 +38,23 @@ export function demandOf({ poll, settings, raw }: Trigger, subject: Subject): De
   const proposed = current > 0 ? propose(readBehavior(dig(subject.object, ...behaviorPath)).tolerance) : exact;
   const times = target.metricType === 'Value' ? ` × ${plural(running, 'replica')}` : '';
   const tolerated = proposed === exact ? '' : `, but that is within its tolerance of the current ${current}`;
-  return { reading, exact, proposed, arithmetic: `ceil(${reading.metric} / lagThreshold ${target.target}${times}) = ${exact}${tolerated}.` };
+  return {
+    reading,
+    exact,
+    proposed,
+    arithmetic: `ceil(${reading.metric} / lagThreshold ${target.target}${times}) = ${exact}${tolerated}.`,
+  };
 }
 
 function limit({ scaling: { min, max } }: Subject, { reading, exact, proposed }: Demand, replicas: number): string {
   if (replicas < proposed) return `maxReplicaCount ${max} limits it: the lag asks for ${proposed}.`;
-  if (replicas > proposed) return `${min > 0 ? `minReplicaCount ${min} holds it up` : 'The HPA keeps at least 1'}: the lag asks for ${proposed}.`;
+  if (replicas > proposed)
+    return `${min > 0 ? `minReplicaCount ${min} holds it up` : 'The HPA keeps at least 1'}: the lag asks for ${proposed}.`;
   if (proposed !== exact) return `The HPA's tolerance holds it there: the lag asks for ${exact}.`;
   if (reading.metric < reading.counted) return `The partition count limits it: KEDA caps a lag of ${reading.counted} at ${reading.metric}.`;
-  return reading.metric > reading.counted ? 'Even distribution sets it, above what the lag asks for.' : 'The lag sets it, and nothing limits it.';
+  return reading.metric > reading.counted
+    ? 'Even distribution sets it, above what the lag asks for.'
+    : 'The lag sets it, and nothing limits it.';
 }
 
 /** Why the workload is not at the count yet. */
@@ -74,7 +82,11 @@ function obstacles({ object, hpa, otherTriggers }: Subject): string[] {
 
 function jobs(subject: Subject, demands: readonly Demand[], largest: Demand): string[] {
   const { min, max } = subject.scaling;
-  const count = jobsAfterPoll(scalingSpecOf(subject), demands.map(({ reading }) => reading), min > max ? max : min);
+  const count = jobsAfterPoll(
+    scalingSpecOf(subject),
+    demands.map(({ reading }) => reading),
+    min > max ? max : min,
+  );
   const active = demands.some(({ reading }) => reading.active);
   const why = active ? limit(subject, largest, Math.min(largest.proposed, Math.max(0, count - min))) : 'No Kafka trigger is active.';
   const standing = min > 0 ? [`That includes the ${min} of minReplicaCount.`] : [];
@@ -86,7 +98,9 @@ function fromLag(subject: Subject): string[] {
   if (scaling.usesModifiers) return ['The scalingModifiers formula decides, from the metrics above.'];
   if (triggers.some(({ poll }) => poll.state === 'known' && 'error' in poll.value)) {
     const fallback = asInteger(dig(object.spec, 'fallback', 'replicas'));
-    return [`KEDA cannot read a trigger, so the count cannot follow its lag${fallback === undefined ? '' : `; the fallback is ${plural(fallback, 'replica')}`}.`];
+    return [
+      `KEDA cannot read a trigger, so the count cannot follow its lag${fallback === undefined ? '' : `; the fallback is ${plural(fallback, 'replica')}`}.`,
+    ];
   }
   const demands = triggers.flatMap((trigger) => demandOf(trigger, subject) ?? []);
   const [largest] = demands.toSorted((a, b) => b.proposed - a.proposed);

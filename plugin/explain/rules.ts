@@ -21,7 +21,9 @@ export function rulePage(id: string, { examples }: { examples: boolean }): strin
     .map((part, index) =>
       index % 2 === 1
         ? part.replace(/^(?=.)/gm, '    ')
-        : part.replace(/\[([^\]\n]+)]\([^)\s]+\)/g, '$1').replace(/^#+ (.*)|\*\*(.+?)\*\*/gm, (_, heading?: string, strong?: string) => bold(heading ?? strong)),
+        : part
+            .replace(/\[([^\]\n]+)]\([^)\s]+\)/g, '$1')
+            .replace(/^#+ (.*)|\*\*(.+?)\*\*/gm, (_, heading?: string, strong?: string) => bold(heading ?? strong)),
     )
     .join('');
 }

@@ -16,10 +16,15 @@ export function labelled(label: string, text: string): string {
 
 export function triggerHeading(trigger: Trigger): string {
   const { index, settings, doubts } = trigger;
-  const topics = doubts.has('topics') ? 'an unknown topic' : listOf([...new Set(settings.topics.map((topic) => show(trigger, 'topic', topic)))]);
+  const topics = doubts.has('topics')
+    ? 'an unknown topic'
+    : listOf([...new Set(settings.topics.map((topic) => show(trigger, 'topic', topic)))]);
   const group = doubts.has('consumerGroup') ? 'unknown' : show(trigger, 'consumerGroup', settings.consumerGroup);
   const { state, members } = valueOf(trigger.group) ?? {};
-  const facts = trigger.group.state === 'absent' ? ['no members or commits'] : [state ?? [], members === undefined ? [] : plural(members, 'member')].flat();
+  const facts =
+    trigger.group.state === 'absent'
+      ? ['no members or commits']
+      : [state ?? [], members === undefined ? [] : plural(members, 'member')].flat();
   return `Trigger ${index}: ${topics || 'no topic'}, group ${group}${facts.length > 0 ? ` (${facts.join(', ')})` : ''}`;
 }
 
@@ -38,7 +43,9 @@ function partitionTable(trigger: Trigger, { committed }: Counted, ends: readonly
   const table = [['PARTITION', 'COMMITTED', 'END', 'LAG'], ...rows];
   const widths = [0, 1, 2, 3].map((column) => Math.max(...table.map((row) => row[column]?.length ?? 0)));
   const bars = ['', ...shown.map((at) => '█'.repeat(Math.ceil((Math.max(0, lags[at] ?? 0) / most) * barWidth)))];
-  const lines = table.map((row, index) => `${row.map((cell, column) => cell.padStart(widths[column] ?? 0)).join('  ')}  ${bars[index] ?? ''}`.trimEnd());
+  const lines = table.map((row, index) =>
+    `${row.map((cell, column) => cell.padStart(widths[column] ?? 0)).join('  ')}  ${bars[index] ?? ''}`.trimEnd(),
+  );
   const hidden = worstFirst.slice(shownPartitions);
   const rest = hidden.reduce((sum, at) => sum + (lags[at] ?? 0), 0);
   return hidden.length > 0 ? [...lines, `and ${plural(hidden.length, 'more partition')}, with a lag of ${rest} in all`] : lines;
@@ -46,12 +53,14 @@ function partitionTable(trigger: Trigger, { committed }: Counted, ends: readonly
 
 function counting({ settings }: Trigger, { committed }: Counted, { lag }: Reading): string[] {
   const uncommitted = committed.filter((commit) => commit === noCommit).length;
-  const policy = settings.offsetResetPolicy === 'latest' ? '1 (offsetResetPolicy is latest)' : 'its end offset (offsetResetPolicy is earliest)';
+  const policy =
+    settings.offsetResetPolicy === 'latest' ? '1 (offsetResetPolicy is latest)' : 'its end offset (offsetResetPolicy is earliest)';
   const each = settings.scaleToZeroOnInvalidOffset ? '0 (scaleToZeroOnInvalidOffset)' : policy;
   const lines = [
     `${plural(lag, 'message')} on ${plural(committed.length, 'partition')}${settings.partitionLimitation ? ', those of partitionLimitation' : ''}.`,
     uncommitted > 0 && `No commit on ${plural(uncommitted, 'partition')}: each counts as ${each}.`,
-    settings.excludePersistentLag && "From KEDA's second read on, a partition whose commit has not moved counts as 0 (excludePersistentLag).",
+    settings.excludePersistentLag &&
+      "From KEDA's second read on, a partition whose commit has not moved counts as 0 (excludePersistentLag).",
   ];
   return lines.filter((line) => line !== false).map((line, index) => labelled(index === 0 ? 'Counted' : '', line));
 }
@@ -80,7 +89,10 @@ export function triggerLines(trigger: Trigger): string[] {
     ...partitionTable(trigger, counted, ends, lags),
     '',
     ...counting(trigger, counted, reading),
-    labelled('Active', `${reading.active ? 'Yes' : 'No'}: ${reading.lag} is ${reading.active ? '' : 'not '}above activationLagThreshold ${settings.activationLagThreshold}.`),
+    labelled(
+      'Active',
+      `${reading.active ? 'Yes' : 'No'}: ${reading.lag} is ${reading.active ? '' : 'not '}above activationLagThreshold ${settings.activationLagThreshold}.`,
+    ),
     labelled('Cap', cap(trigger, lags, reading)),
     labelled('Metric', String(reading.metric)),
   ];

@@ -24,7 +24,8 @@ async function whatToRecord(selection: Selection): Promise<Recorded> {
   const problems: string[] = [];
   const [first, second] = await targetsOf({ ...selection, scalers: readers.length > 0 ? readers : scalers }, problems);
   if (!first) throw new UserError(problems[0] ?? 'Traffic is recorded from Kafka itself: name an object, or give --bootstrap-server.');
-  if (second && second[0].brokers.join() !== first[0].brokers.join()) throw new UserError('The objects read several Kafkas: name one object.');
+  if (second && second[0].brokers.join() !== first[0].brokers.join())
+    throw new UserError('The objects read several Kafkas: name one object.');
   const topics = topic === undefined ? [...new Set(scalers.flatMap(({ trigger }) => trigger.request.topics))] : [topic];
   if (topics.length === 0 || (topic === undefined && new Set(scalers.map(({ subject }) => subject)).size > 1)) {
     throw new UserError('Say which traffic to record: give --topic, or name one object.');
@@ -42,7 +43,8 @@ async function countMessages({ kafka }: Selection, { target, topics, show }: Rec
 
 /** Each row is on disk as soon as it is known, so a recording can be ended in any way. One that spans a failed read is its average. */
 export async function recordTraffic(selection: Selection, file: string, ticks: AsyncIterator<unknown>): Promise<void> {
-  if (file !== '-' && existsSync(file) && statSync(file).size > 0) throw new UserError(`${file} exists, and a recording never replaces a file.`);
+  if (file !== '-' && existsSync(file) && statSync(file).size > 0)
+    throw new UserError(`${file} exists, and a recording never replaces a file.`);
   const write = async (text: string): Promise<boolean> => {
     try {
       return file === '-' ? await print(text) : (appendFileSync(file, text), true);

@@ -39,7 +39,8 @@ export interface SelectionFlags extends ScopeFlags {
 
 async function fromScope(scope: Scope, flags: SelectionFlags): Promise<Selection> {
   const { kafka, inputs, world, cluster, problems } = scope;
-  if (!kafka) throw new UserError('Lag is read from live Kafka: with manifests, add --live or --bootstrap-server, and leave out --snapshot.');
+  if (!kafka)
+    throw new UserError('Lag is read from live Kafka: with manifests, add --live or --bootstrap-server, and leave out --snapshot.');
   const evaluations = await evaluate(inputs, { ...world, kafka: undefined, measured: undefined });
   return {
     scalers: evaluations.flatMap(({ subject }) => subject.triggers.map((trigger) => ({ subject, trigger }))),
@@ -54,7 +55,11 @@ async function fromScope(scope: Scope, flags: SelectionFlags): Promise<Selection
 }
 
 /** When the flags name a Kafka or a monitor and select no object, no cluster is needed. */
-export async function withSelection(names: readonly string[], flags: SelectionFlags, work: (selection: Selection) => Promise<void>): Promise<void> {
+export async function withSelection(
+  names: readonly string[],
+  flags: SelectionFlags,
+  work: (selection: Selection) => Promise<void>,
+): Promise<void> {
   const selects = names.length > 0 || fromFiles(flags) || (flags.namespace ?? flags.allNamespaces ?? flags.selector) !== undefined;
   if (selects || !(flags.bootstrapServer ?? flags.monitor)) {
     return withScope(names, { ...flags, monitor: false, observe: undefined }, async (scope) => work(await fromScope(scope, flags)));

@@ -50,7 +50,8 @@ export async function targetsOf({ scalers, kafka, named }: Selection, problems: 
   const distinct = new Map<string, [KafkaTarget, Scaler[]]>();
   for (const scaler of scalers) {
     const target = await kafka.route(scaler.trigger.request, scaler.subject);
-    if ('state' in target) problems.push(`${scalerName(scaler)}: ${safely(`${target.reason} ${target.access?.remedy ?? ''}`.trim(), [scaler])}`);
+    if ('state' in target)
+      problems.push(`${scalerName(scaler)}: ${safely(`${target.reason} ${target.access?.remedy ?? ''}`.trim(), [scaler])}`);
     else if (!distinct.get(JSON.stringify(target))?.[1].push(scaler)) distinct.set(JSON.stringify(target), [target, [scaler]]);
   }
   return new Map(distinct.size === 0 && named ? [[named, []]] : distinct.values());
@@ -58,7 +59,9 @@ export async function targetsOf({ scalers, kafka, named }: Selection, problems: 
 
 /** A failure's reason may name a broker. */
 export function safely(reason: string, scalers: readonly Scaler[]): string {
-  return scalers.some(({ trigger }) => trigger.request.secretAddress) ? 'The Kafka whose address is in a Secret could not be read.' : reason;
+  return scalers.some(({ trigger }) => trigger.request.secretAddress)
+    ? 'The Kafka whose address is in a Secret could not be read.'
+    : reason;
 }
 
 /** Stands in for a monitor, by sampling. */
@@ -97,7 +100,10 @@ export class SampledView {
     [this.selection, this.questions, this.problems] = [selection, new Map<string, Question>(), []];
     this.secretTargets.clear();
     for (const [target, scalers] of await targetsOf(selection, this.problems)) {
-      this.secretTargets.set(target, scalers.filter(({ trigger }) => trigger.request.secretAddress));
+      this.secretTargets.set(
+        target,
+        scalers.filter(({ trigger }) => trigger.request.secretAddress),
+      );
       const ask = (group: string): Question => {
         const key = JSON.stringify([target.brokers, group]);
         const question = this.questions.get(key) ?? { target, group, scalers: [] };

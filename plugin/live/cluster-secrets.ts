@@ -50,7 +50,10 @@ export class ClusterSecrets {
   async #readStored(namespace: string | undefined): Promise<KafkaRequest[]> {
     const { client, world } = this.cluster;
     const lists = await Promise.all(scalerKinds.map((kind) => client.list({ kind, namespace }).catch(() => [])));
-    const evaluations = await evaluate(lists.flat().map((object): Input => ({ object, origin: 'cluster' })), world);
+    const evaluations = await evaluate(
+      lists.flat().map((object): Input => ({ object, origin: 'cluster' })),
+      world,
+    );
     return evaluations.flatMap(({ subject }) => subject.triggers.map((trigger) => trigger.request));
   }
 }

@@ -44,7 +44,10 @@ export interface LiveCluster {
 /** Each key of the user's policy replaces the published one, but the clusters of both are kept. */
 function combined(published: Policy, own: Policy = {}): Policy {
   const theirs = published.clusters ?? [];
-  const ours = own.clusters?.map((cluster) => ({ ...cluster, rules: cluster.rules ?? clustersNamed(theirs, cluster.bootstrapServers)[0]?.rules }));
+  const ours = own.clusters?.map((cluster) => ({
+    ...cluster,
+    rules: cluster.rules ?? clustersNamed(theirs, cluster.bootstrapServers)[0]?.rules,
+  }));
   return { ...published, ...own, clusters: [...(ours ?? []), ...theirs] };
 }
 
@@ -64,11 +67,25 @@ async function whyUnusable(client: ClusterClient): Promise<string | undefined> {
   );
 }
 
-async function readView(client: ClusterClient, flags: ScopeFlags, own: Policy | undefined, names?: readonly string[]): Promise<ClusterView> {
+async function readView(
+  client: ClusterClient,
+  flags: ScopeFlags,
+  own: Policy | undefined,
+  names?: readonly string[],
+): Promise<ClusterView> {
   progress('Reading the cluster');
   const namespace = flags.namespace ?? client.namespace;
   const view: ClusterView = {
-    ...{ client, namespace, description: '', objects: [], problems: [], installation: undefined, published: {}, world: { policy: own ?? {} } },
+    ...{
+      client,
+      namespace,
+      description: '',
+      objects: [],
+      problems: [],
+      installation: undefined,
+      published: {},
+      world: { policy: own ?? {} },
+    },
     notes: () => [],
     reports: () => Promise.resolve([]),
   };

@@ -67,7 +67,10 @@ export class LiveKafka {
   }
 
   listGroups(target: KafkaTarget): ReturnType<typeof listGroups> {
-    const client = new KafkaClient(target, { timeoutMs: this.#timeoutMs, dial: (host, port) => this.#permissions.dialer.dial(target, host, port) });
+    const client = new KafkaClient(target, {
+      timeoutMs: this.#timeoutMs,
+      dial: (host, port) => this.#permissions.dialer.dial(target, host, port),
+    });
     return listGroups(client).finally(() => client.close());
   }
 

@@ -28,7 +28,8 @@ interface Destination {
   readonly by: 'user' | 'cluster' | 'nobody';
 }
 
-const notListed = (reason: string, remedy: string, field = 'bootstrapServers'): Unknown => unknown(reason, { stage: 'not listed', field, remedy });
+const notListed = (reason: string, remedy: string, field = 'bootstrapServers'): Unknown =>
+  unknown(reason, { stage: 'not listed', field, remedy });
 
 const noAddress = notListed("The trigger's bootstrap servers are not known.", 'Name its Kafka with --bootstrap-server.');
 /** Another rule reports these, so they are no failure to read. */
@@ -36,7 +37,11 @@ const noUsableAddress = unknown('The trigger has no usable bootstrap server.');
 
 export function unreadCredentials({ credentials }: KafkaRequest): Unknown {
   const reason = credentials.state === 'unknown' ? credentials.reason : 'The credentials are missing.';
-  return unknown(reason, { stage: 'SASL', field: 'sasl', remedy: 'Give this Kafka credentials of your own in a file for --policy, or use --snapshot.' });
+  return unknown(reason, {
+    stage: 'SASL',
+    field: 'sasl',
+    remedy: 'Give this Kafka credentials of your own in a file for --policy, or use --snapshot.',
+  });
 }
 
 /** Of a trigger's servers, only those that are allowed are dialled: one good address must not bring a bad one along. */
@@ -54,12 +59,15 @@ async function destination(request: KafkaRequest, own: ClusterPolicy | undefined
   if (allowed.length > 0) return { brokers: allowed, reach: 'as-keda', by: 'cluster' };
   const inCluster = await Promise.all(spelled.map((server) => dialer.isService(server)));
   const services = spelled.filter((_, index) => inCluster[index]);
-  return services.length > 0 ? { brokers: services, reach: 'services', by: 'cluster' } : { brokers: spelled, reach: 'as-keda', by: 'nobody' };
+  return services.length > 0
+    ? { brokers: services, reach: 'services', by: 'cluster' }
+    : { brokers: spelled, reach: 'as-keda', by: 'nobody' };
 }
 
 /** The `host:port` of an OAuth token endpoint that the user's policy does not list. */
 function unlistedEndpoint({ sasl }: Credentials, own: ClusterPolicy | undefined): string | undefined {
-  if (sasl?.mechanism !== 'oauthbearer' || own?.oauthTokenEndpoints?.includes(sasl.tokenEndpoint) || !URL.canParse(sasl.tokenEndpoint)) return undefined;
+  if (sasl?.mechanism !== 'oauthbearer' || own?.oauthTokenEndpoints?.includes(sasl.tokenEndpoint) || !URL.canParse(sasl.tokenEndpoint))
+    return undefined;
   const { hostname, port, protocol } = new URL(sasl.tokenEndpoint);
   return `${hostname}:${port || (protocol === 'http:' ? 80 : 443)}`;
 }
@@ -90,7 +98,10 @@ export async function routeTrigger(request: KafkaRequest, about: ResolvedObject,
   }
   const asker = objectName({ kind: about.object.kind, namespace: about.namespace, name: about.name });
   if (by === 'nobody' && !(await consent.ask(asker, 'Kafka', brokers))) {
-    return notListed(`${brokers.join(', ')} was not dialled: no flag or policy names it, and no such Service was found.`, `To allow it, ${allow}.`);
+    return notListed(
+      `${brokers.join(', ')} was not dialled: no flag or policy names it, and no such Service was found.`,
+      `To allow it, ${allow}.`,
+    );
   }
   if (endpoint && !consent.allowed(endpoint) && !(await consent.ask(asker, 'an OAuth token endpoint', [endpoint]))) {
     const remedy = "To allow it, add --allow-host with the endpoint's host.";

@@ -47,7 +47,9 @@ async function listAllowed(client: ClusterClient, namespace: string | undefined,
     if (hasStatus(error, 404)) throw new UserError('The cluster has no ScaledObject resource, so KEDA is not installed there.');
     if (namespace !== undefined || !hasStatus(error, 403)) throw error;
     const own = await listAll(client, client.namespace, selector);
-    own.problems.push({ message: `There is no permission to list ScaledObjects across the cluster. Only namespace ${client.namespace} was checked.` });
+    own.problems.push({
+      message: `There is no permission to list ScaledObjects across the cluster. Only namespace ${client.namespace} was checked.`,
+    });
     return own;
   }
 }
@@ -58,7 +60,14 @@ export async function readStoredObjects(client: ClusterClient, names: readonly s
   if (names.length > 0) {
     if (allNamespaces ?? selector) throw new UserError('Names cannot be combined with -A or -l.');
     const answers = await Promise.all([...new Set(names)].map((name) => getNamed(client, name, namespace)));
-    const objects = [...new Map(answers.filter((answer) => Array.isArray(answer)).flat().map((object) => [object.metadata.uid, object])).values()];
+    const objects = [
+      ...new Map(
+        answers
+          .filter((answer) => Array.isArray(answer))
+          .flat()
+          .map((object) => [object.metadata.uid, object]),
+      ).values(),
+    ];
     return { objects, namespace, complete: false, problems: answers.flatMap((answer) => (Array.isArray(answer) ? [] : answer)), notes: [] };
   }
 

@@ -28,7 +28,7 @@ export async function repair(before: Draft, { world, severity, rules, accept }: 
   const edits: Edit[] = [];
   let after = before;
   let left: Repair['left'][number][] = [];
-  for (let finding; (finding = after.evaluation.findings.filter(isWanted)[left.length]); ) {
+  for (let finding; (finding = after.evaluation.findings.filter(isWanted)[left.length]);) {
     if (!finding.edits?.length) {
       left.push({ finding });
       continue;

@@ -12,7 +12,9 @@ function shellWord(text: string): string {
 /** A command to paste. It repeats the flags that chose the cluster, so that it cannot land on another. */
 export function patchCommand(object: KubeObject, edits: readonly Edit[], flags: ScopeFlags): string {
   const { name = '', namespace = '' } = object.metadata;
-  const chosen = (['kubeconfig', 'context', 'cluster', 'server', 'user', 'as'] as const).flatMap((flag) => (flags[flag] ? `--${flag}=${flags[flag]}` : []));
+  const chosen = (['kubeconfig', 'context', 'cluster', 'server', 'user', 'as'] as const).flatMap((flag) =>
+    flags[flag] ? `--${flag}=${flags[flag]}` : [],
+  );
   const patch = JSON.stringify(jsonPatch(object, edits));
   const words = ['kubectl', ...chosen, 'patch', object.kind.toLowerCase(), name, '-n', namespace, '--type=json', '-p', patch];
   return terminalText(words.map(shellWord).join(' '));

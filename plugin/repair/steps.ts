@@ -43,15 +43,19 @@ export async function planStep(draft: Draft, finding: Finding, world: World): Pr
   const earlier = new Set(before.map(findingKey));
   let step: Step = { fixed: [], edits: [], after: draft };
   let brought: Finding[] = [];
-  for (let next: Finding | undefined = finding; next?.edits?.length && step.fixed.length < longestChain; ) {
+  for (let next: Finding | undefined = finding; next?.edits?.length && step.fixed.length < longestChain;) {
     step = { fixed: [...step.fixed, next], edits: [...step.edits, ...next.edits], after: await edited(step.after, next.edits, world) };
     const { findings } = step.after.evaluation;
     const errors = newOrWorse(findings.filter(isError), before);
     if (errors.length === 0 && isBetter(findings, before)) return step;
-    const asBad = findings.filter((each) => !earlier.has(findingKey(each)) && severityRank[each.severity] >= severityRank[finding.severity]);
+    const asBad = findings.filter(
+      (each) => !earlier.has(findingKey(each)) && severityRank[each.severity] >= severityRank[finding.severity],
+    );
     brought = errors.length > 0 ? errors : asBad;
     next = brought.find(({ edits }) => edits?.length);
   }
   const [worst] = brought;
-  throw new EditRefused(worst ? `That change would bring ${worst.severity}[${worst.rule}]: ${worst.message}` : 'That change alone does not cure it.');
+  throw new EditRefused(
+    worst ? `That change would bring ${worst.severity}[${worst.rule}]: ${worst.message}` : 'That change alone does not cure it.',
+  );
 }

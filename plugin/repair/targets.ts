@@ -64,19 +64,26 @@ export class EditedFiles {
   /** With the lines as they are after the edits so far. */
   current(source: Source): Source {
     const manifest = this.#manifests.get(source);
-    const now = manifest && this.#opened.get(source.file)?.file.manifests().find((each) => placeKey(each) === placeKey(manifest));
+    const now =
+      manifest &&
+      this.#opened
+        .get(source.file)
+        ?.file.manifests()
+        .find((each) => placeKey(each) === placeKey(manifest));
     return now?.source ?? source;
   }
 
   #open(source: Source): { file: ManifestFile; manifest: Manifest } {
     const manifest = this.#manifests.get(source);
-    if (!manifest || !isOnDisk(source.file)) throw new EditRefused('It is rendered output, so the change belongs in what it was rendered from.');
+    if (!manifest || !isOnDisk(source.file))
+      throw new EditRefused('It is rendered output, so the change belongs in what it was rendered from.');
     let opened = this.#opened.get(source.file);
     if (!opened) {
       const file = openManifestFile(source.file);
       this.#opened.set(source.file, (opened = { file, objects: new Map(file.manifests().map((each) => [placeKey(each), each.object])) }));
     }
-    if (!isDeepStrictEqual(opened.objects.get(placeKey(manifest)), manifest.object)) throw new EditRefused('The file has changed since it was checked.');
+    if (!isDeepStrictEqual(opened.objects.get(placeKey(manifest)), manifest.object))
+      throw new EditRefused('The file has changed since it was checked.');
     return { file: opened.file, manifest };
   }
 }

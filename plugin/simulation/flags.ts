@@ -46,8 +46,14 @@ export function addSimulationFlags(command: Command): Command {
     .option('--cold-start <duration>', 'from pod creation to its first message (default: 6s)', secondsOrZero)
     .option('--commit-interval <duration>', 'how often the consumer commits (default: measured, else 5s)', seconds)
     .option('--rebalance-pause <duration>', 'how long the group stops when a member joins or leaves (default: 5s)', secondsOrZero)
-    .addOption(new Option('--assignor <kind>', "range, or even for any other (default: the group's, else range)").choices(['range', 'even']))
-    .option('--skew <factor>', 'one partition gets this many times an even share (default: as Kafka holds them, else 1)', numberFrom(1, 1_000_000))
+    .addOption(
+      new Option('--assignor <kind>', "range, or even for any other (default: the group's, else range)").choices(['range', 'even']),
+    )
+    .option(
+      '--skew <factor>',
+      'one partition gets this many times an even share (default: as Kafka holds them, else 1)',
+      numberFrom(1, 1_000_000),
+    )
     .option('--hpa-sync-period <duration>', "the cluster's HPA period (default: 15s)", atLeastASecond)
     .option('--hpa-phase <duration>', "how long after KEDA's poll the HPA reads (default: 0, the bad phase)", secondsOrZero)
     .option('--hpa-tolerance', "Kubernetes honours `tolerance` in an HPA's behavior (default: unless the cluster is before 1.35)")

@@ -56,7 +56,11 @@ export function simulationHtml(report: SimulationReport): string {
 ${table('counts figures', recommended ? ['', 'Now', 'Recommended'] : [], figureRows(report))}</section>
 ${changes.length > 0 && markup`<section class="changes"><h2>Changes</h2><div class="scroll">${table('', ['Field', 'Now', 'Recommended', 'Why'], changes)}</div></section>`}
 <section class="charts"><h2>Over time</h2>${chartsOf(report).map((chart) => figure(chart, report))}</section>
-<section><h2>Assumptions</h2>${table('', ['Input', 'Value', 'From'], assumptions.map(({ name, value, source }) => [name, value, source]))}</section></main>
+<section><h2>Assumptions</h2>${table(
+    '',
+    ['Input', 'Value', 'From'],
+    assumptions.map(({ name, value, source }) => [name, value, source]),
+  )}</section></main>
 <footer>Written by keda-kafka. Every figure is simulated.</footer></body></html>
 `.text;
 }

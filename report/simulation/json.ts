@@ -9,12 +9,23 @@ function rounded(value: number, digits = 1): number {
 }
 
 function figures({ replicaHours, maxDelaySeconds, lateSeconds, ...counts }: Outcome): Outcome {
-  return { replicaHours: rounded(replicaHours, 3), maxDelaySeconds: rounded(maxDelaySeconds), lateSeconds: rounded(lateSeconds), ...counts };
+  return {
+    replicaHours: rounded(replicaHours, 3),
+    maxDelaySeconds: rounded(maxDelaySeconds),
+    lateSeconds: rounded(lateSeconds),
+    ...counts,
+  };
 }
 
 function series({ stepSeconds, messagesPerSecond, lag, delaySeconds, replicas }: Timeline): Timeline {
   const round = (values: readonly number[], digits: number): number[] => values.map((value) => rounded(value, digits));
-  return { stepSeconds, messagesPerSecond: round(messagesPerSecond, 3), lag: round(lag, 0), delaySeconds: round(delaySeconds, 1), replicas };
+  return {
+    stepSeconds,
+    messagesPerSecond: round(messagesPerSecond, 3),
+    lag: round(lag, 0),
+    delaySeconds: round(delaySeconds, 1),
+    replicas,
+  };
 }
 
 /** The figures at the top level are those of the recommended settings, where there are any. */

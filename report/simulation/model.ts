@@ -45,7 +45,12 @@ export function subjectLine({ object, seconds, startMs }: SimulationReport): str
 }
 
 function runsOf({ current, recommended }: SimulationReport): [label: string, run: Run][] {
-  return recommended ? [['now', current], ['recommended', recommended]] : [['', current]];
+  return recommended
+    ? [
+        ['now', current],
+        ['recommended', recommended],
+      ]
+    : [['', current]];
 }
 
 /** A label, then a value for each run. */
@@ -107,7 +112,9 @@ export function notesOf({ recommended }: SimulationReport): string[] {
   if (!recommended) return [];
   const { otherDays, shortfall, repeated, withoutTolerance, faults, outcome } = recommended;
   const busier = `${Math.round(otherDays.margin * 100)}% busier`;
-  const notes = [`It holds on ${otherDays.held} of ${otherDays.tried} varied days: up to ${busier}, with spikes moved and timers in their bad phases.`];
+  const notes = [
+    `It holds on ${otherDays.held} of ${otherDays.tried} varied days: up to ${busier}, with spikes moved and timers in their bad phases.`,
+  ];
   if (shortfall) {
     const partitions = shortfall.partitions === undefined ? [] : [`${shortfall.partitions} partitions with a replica each`];
     const speed = [`a processing time of ${formatSeconds(shortfall.processingTimeSeconds)}`, `a concurrency of ${shortfall.concurrency}`];
@@ -115,12 +122,16 @@ export function notesOf({ recommended }: SimulationReport): string[] {
   }
   if (repeated.replicaHours > 1.02 * outcome.replicaHours) {
     const hours = repeated.replicaHours.toFixed(1);
-    notes.push(`It ends with ${plural(outcome.finalReplicas, 'replica')}. Starting from those, the same traffic takes ${hours} replica-hours.`);
+    notes.push(
+      `It ends with ${plural(outcome.finalReplicas, 'replica')}. Starting from those, the same traffic takes ${hours} replica-hours.`,
+    );
   }
   if (withoutTolerance) {
     const { alarms, replicaHours, rebalances } = withoutTolerance;
     const result = `${plural(alarms, 'alarm')}, ${replicaHours.toFixed(1)} replica-hours and ${plural(rebalances, 'rebalance')}`;
-    notes.push(`The tolerance needs Kubernetes 1.35. An older one drops it, which gives ${result}; there, run this with --no-hpa-tolerance.`);
+    notes.push(
+      `The tolerance needs Kubernetes 1.35. An older one drops it, which gives ${result}; there, run this with --no-hpa-tolerance.`,
+    );
   }
   if (faults.length > 0) notes.push(`No setting tried satisfies ${listOf(faults.map((rule) => `[${rule}]`))}; \`check\` says why.`);
   return notes;

@@ -16,12 +16,19 @@ function toColumns(values: readonly number[], columns: number): number[] {
   });
 }
 
-function chartLines({ title, lines, top, limit = Infinity }: Chart, columns: number, rows: number, { bold, dim, red, cyan }: Colours): string[] {
+function chartLines(
+  { title, lines, top, limit = Infinity }: Chart,
+  columns: number,
+  rows: number,
+  { bold, dim, red, cyan }: Colours,
+): string[] {
   return lines.flatMap(({ label, values }) => {
     const heights = toColumns(values, columns);
     const late = heights.map((value) => (value > limit ? '!' : ' ')).join('');
     const plot = Array.from({ length: rows }, (_, row) => {
-      const bars = heights.map((value) => eighths.charAt(Math.min(8, Math.max(0, Math.ceil((value / top) * rows * 8) - (rows - 1 - row) * 8)))).join('');
+      const bars = heights
+        .map((value) => eighths.charAt(Math.min(8, Math.max(0, Math.ceil((value / top) * rows * 8) - (rows - 1 - row) * 8))))
+        .join('');
       const painted = late.replace(/!+| +/g, (run, at: number) => (run.startsWith('!') ? red : cyan)(bars.slice(at, at + run.length)));
       return dim(`${(row === 0 ? axisNumber(top) : row === rows - 1 ? '0' : '').padStart(gutter - 2)} │`) + painted;
     });
@@ -55,8 +62,14 @@ export function simulationText(report: SimulationReport, { colour, width }: { co
     [bold('Assumptions'), ...assumptions.map(({ name, value, source }) => `  ${name.padEnd(17)}${value} ${dim(`(${source})`)}`)],
     [...chartsOf(report).flatMap((chart) => chartLines(chart, columns, recommended ? 3 : 4, colours)), dim(axisLine(report, columns))],
     figures.map(([label = '', ...values]) => `  ${label.padEnd(17)}${values.map((value) => value.padStart(13)).join('')}`),
-    changes.flatMap(({ field, from, to, reason }) => [`  ${bold(field)}: ${terminalText(from)} → ${green(to)}`, ...wrapped(reason, width, '      ')]),
+    changes.flatMap(({ field, from, to, reason }) => [
+      `  ${bold(field)}: ${terminalText(from)} → ${green(to)}`,
+      ...wrapped(reason, width, '      '),
+    ]),
     [bold((holdsSlo(report) ? green : red)(verdictOf(report))), ...notesOf(report).flatMap((note) => wrapped(note, width, ''))],
   ];
-  return `${sections.filter(({ length }) => length > 0).map((lines) => lines.join('\n')).join('\n\n')}\n`;
+  return `${sections
+    .filter(({ length }) => length > 0)
+    .map((lines) => lines.join('\n'))
+    .join('\n\n')}\n`;
 }

@@ -24,7 +24,10 @@ await t.test('addresses', async (t) => {
 });
 
 await t.test('numbers, as each parser reads them', async (t) => {
-  t.same(['010', '+5', '9223372036854775808', '1e3', ' 5'].map((text) => goInteger(text)), [10, 5, undefined, undefined, undefined]);
+  t.same(
+    ['010', '+5', '9223372036854775808', '1e3', ' 5'].map((text) => goInteger(text)),
+    [10, 5, undefined, undefined, undefined],
+  );
   t.same(['010', '+5', '9223372036854775807', '5.0'].map(jsonInteger), [undefined, undefined, 2 ** 63, undefined]);
   holds(t, 'ranges hold exactly the partitions named', fc.array(fc.tuple(fc.nat(30), fc.nat(30)), { minLength: 1 }), (pairs) => {
     const ranges = partitionRanges(pairs.map((pair) => pair.join('-')).join(), goInteger);
@@ -34,16 +37,24 @@ await t.test('numbers, as each parser reads them', async (t) => {
 });
 
 await t.test('the metric', async (t) => {
-  const settings = async (metadata) => (await judged(scaledObject({ metadata: { lagThreshold: '100', ...metadata } }))).subject.triggers[0].settings;
+  const settings = async (metadata) =>
+    (await judged(scaledObject({ metadata: { lagThreshold: '100', ...metadata } }))).subject.triggers[0].settings;
   const read = (using, lags, memory) => readMetric(using, { end: lags.map((lag) => lag + 5), committed: lags.map(() => 5) }, memory);
-  const [plain, even, persistent] = await Promise.all([{}, { ensureEvenDistributionOfPartitions: 'true' }, { excludePersistentLag: 'true' }].map(settings));
+  const [plain, even, persistent] = await Promise.all(
+    [{}, { ensureEvenDistributionOfPartitions: 'true' }, { excludePersistentLag: 'true' }].map(settings),
+  );
   t.equal(read(plain, [470, 0, 0, 0]).metric, 470, 'rounds down before the cap, so the HPA can ask for one more');
   t.equal(read(plain, [500, 0, 0, 0]).metric, 400);
   t.equal(read(even, [0, 0, 0, 0]).metric, 100);
   const memory = [];
   t.match([read(persistent, [50], memory), read(persistent, [60], memory)], [{ metric: 50 }, { metric: 0, lag: 60, active: true }]);
   const lags = fc.array(fc.nat(400), { minLength: 1, maxLength: 40 });
-  holds(t, 'a capped metric asks for at most one idle replica', lags, (list) => Math.ceil(read(plain, list).metric / 100) <= list.length + 1);
+  holds(
+    t,
+    'a capped metric asks for at most one idle replica',
+    lags,
+    (list) => Math.ceil(read(plain, list).metric / 100) <= list.length + 1,
+  );
   holds(t, 'even distribution picks the smallest divisor that covers the lag', lags, (list) => {
     const { metric, lag } = read(even, list);
     return metric / 100 === (divisors(list.length).find((divisor) => divisor * 100 >= lag) ?? list.length);
@@ -51,19 +62,28 @@ await t.test('the metric', async (t) => {
 });
 
 await t.test('a missing topic fails a kafka poll, and counts nothing on apache-kafka', async (t) => {
-  const pollOf = async (type, topic) => (await judged(scaledObject({ trigger: { type }, metadata: { topic } }))).subject.triggers[0].poll.value;
+  const pollOf = async (type, topic) =>
+    (await judged(scaledObject({ trigger: { type }, metadata: { topic } }))).subject.triggers[0].poll.value;
   t.match(await pollOf('kafka', 'gone'), { error: /does not exist/ });
   t.match(await pollOf('apache-kafka', 'gone,orders.v1'), { metric: 240, active: true });
 });
 
 await t.test('versions', async (t) => {
-  t.same(['v2.19.1', '2.17', '2.21.0', '3.0', 'main'].map((version) => chooseKeda(version).support), ['supported', 'older', 'newer', 'newer', 'supported']);
-  const on = async (kedaVersion, changes, rule = 'trigger-invalid') => severityOf(await judged(scaledObject(changes), { kedaVersion }), rule);
+  t.same(
+    ['v2.19.1', '2.17', '2.21.0', '3.0', 'main'].map((version) => chooseKeda(version).support),
+    ['supported', 'older', 'newer', 'newer', 'supported'],
+  );
+  const on = async (kedaVersion, changes, rule = 'trigger-invalid') =>
+    severityOf(await judged(scaledObject(changes), { kedaVersion }), rule);
   const across = (changes) => Promise.all(['2.18', '2.19', '2.20', undefined, '2.21'].map((version) => on(version, changes)));
   t.same(await across({ metadata: { lagThreshold: ' 300' } }), ['error', 'error', undefined, 'warning', undefined]);
   t.same(await across({ metadata: { lagThreshold: '0300' } }), [undefined, undefined, 'error', 'warning', 'warning']);
   t.same(await across({ metadata: { lagThreshold: '0' } }), ['error', 'error', 'error', 'error', 'warning']);
-  t.equal(await on(undefined, { metadata: { lagThreshold: '0300', allowIdleConsumers: '' } }), 'error', 'each version refuses, for its own reason');
+  t.equal(
+    await on(undefined, { metadata: { lagThreshold: '0300', allowIdleConsumers: '' } }),
+    'error',
+    'each version refuses, for its own reason',
+  );
   const future = scaledObject({ spec: { warmUp: 3 }, metadata: { topics: 'a', sasl: 'scram_sha3' } });
   t.same(errorsOf(await judged(future, { kedaVersion: '2.21' })), [], 'the settings of a newer KEDA are not denied');
   t.same(errorsOf(await judged(future, { kedaVersion: '2.20' })), ['schema', 'trigger-invalid', 'unknown-key']);

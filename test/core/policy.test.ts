@@ -34,7 +34,10 @@ await t.test('exemptions', async (t) => {
 await t.test('the policy file', async (t) => {
   t.equal(readPolicy('examples/policy.yaml').mode, 'enforce');
   t.same(readPolicy(saved(t, '# nothing yet\n')), {});
-  t.same(readPolicy(saved(t, '\ufeffrules:\r\n  paused: off\r\n  hot-partition: { severity: off }\r\n')).rules, { paused: 'off', 'hot-partition': { severity: 'off' } });
+  t.same(readPolicy(saved(t, '\ufeffrules:\r\n  paused: off\r\n  hot-partition: { severity: off }\r\n')).rules, {
+    paused: 'off',
+    'hot-partition': { severity: 'off' },
+  });
   const refusals = {
     'mode: enforce\nmoed: warn\n': /file.yaml:2: moed is not a known field. Rename it to mode/,
     'rules:\n  topic-mising: warning\n': /file.yaml:2: .*Rename it to topic-missing/,
@@ -53,11 +56,18 @@ await t.test('routes', async (t) => {
   const text = `clusters:\n  - { bootstrapServers: [${broker}], connect: ["127.0.0.1:1"], namespaces: [orders], credentials: { sasl: plaintext, username: svc, passwordFile: password } }\n`;
   const policy = readPolicy(saved(t, text, { password: 'first\n' }));
   const request = { namespace: 'orders', bootstrapServers: ['elsewhere.example:9092', broker] };
-  t.match(route(policy, request), { brokers: ['127.0.0.1:1'], credentials: { sasl: { password: /^first$/ } } }, "only the policy's address is dialled");
+  t.match(
+    route(policy, request),
+    { brokers: ['127.0.0.1:1'], credentials: { sasl: { password: /^first$/ } } },
+    "only the policy's address is dialled",
+  );
   t.equal(route(policy, request), policyTarget(policy.clusters[0]), 'the target is stable');
   t.match(route(policy, { ...request, namespace: 'other' }), { state: 'unknown', access: { stage: 'not listed' } });
 
-  const oauth = { ...request, credentials: { state: 'known', value: { sasl: { mechanism: 'oauthbearer', tokenEndpoint: 'https://id.example/token' } } } };
+  const oauth = {
+    ...request,
+    credentials: { state: 'known', value: { sasl: { mechanism: 'oauthbearer', tokenEndpoint: 'https://id.example/token' } } },
+  };
   const trusting = (oauthTokenEndpoints) => ({ clusters: [{ bootstrapServers: [broker], credentials: 'trigger', oauthTokenEndpoints }] });
   t.match(route(trusting(undefined), oauth), { access: { field: 'oauthTokenEndpointUri' } });
   t.match(route(trusting(['https://id.example/token']), oauth), { brokers: [broker] });
@@ -65,7 +75,11 @@ await t.test('routes', async (t) => {
 
 await t.test('snapshots tell absent from unknown', async (t) => {
   const ask = (entry, bootstrapServers = [broker]) => {
-    const { topics, group } = snapshotSource({ clusters: [{ bootstrapServers: [broker], ...entry }] })({ bootstrapServers, topics: ['constructor'], group: 'toString' });
+    const { topics, group } = snapshotSource({ clusters: [{ bootstrapServers: [broker], ...entry }] })({
+      bootstrapServers,
+      topics: ['constructor'],
+      group: 'toString',
+    });
     return [topics.get('constructor').state, group.state];
   };
   t.same(ask({ groups: {} }), ['absent', 'absent']);

@@ -12,7 +12,12 @@ function examples(page) {
     const special = { KafkaSnapshot: 'kafka', Policy: 'policy', Measured: 'measured' };
     const world = Object.fromEntries(others.filter(({ kind }) => special[kind]).map(({ kind, ...rest }) => [special[kind], rest]));
     const objects = [patched(patch), ...others.filter(({ kind }) => !special[kind])];
-    return { title, expected: verdict === 'Passes' ? undefined : verdict.toLowerCase(), objects, world: { ...world, origin: patch.status ? 'cluster' : 'file' } };
+    return {
+      title,
+      expected: verdict === 'Passes' ? undefined : verdict.toLowerCase(),
+      objects,
+      world: { ...world, origin: patch.status ? 'cluster' : 'file' },
+    };
   });
 }
 
@@ -28,7 +33,10 @@ for (const rule of rules) {
     const cases = examples(page);
     t.ok(page.startsWith(`# ${rule.id}\n\n${rule.summary}.\n`), 'opens with the id and summary');
     t.equal(cases.length, page.split('```yaml').length - 1, 'every example is run');
-    t.ok(cases.some(({ expected }) => expected === rule.severity) && cases.some(({ expected }) => !expected), 'shows its worst case and a pass');
+    t.ok(
+      cases.some(({ expected }) => expected === rule.severity) && cases.some(({ expected }) => !expected),
+      'shows its worst case and a pass',
+    );
     for (const [option, value] of Object.entries(rule.options ?? {})) t.match(page, `\`${option}\` (${value})`, `documents ${option}`);
 
     for (const { title, expected, objects, world } of cases) {

@@ -53,7 +53,16 @@ export function kafkaWith(partitions, lag = 10) {
 export const sourceOf = (kafka) => snapshotSource({ clusters: [{ bootstrapServers: [broker], ...kafka }] });
 
 /** A group on one topic that has been watched for an hour. Quiet gaps are given by their lengths in seconds. */
-export function groupWith({ members = 1, hosts = members, saturated = false, steady = true, polledEverySeconds, hours = 1, quietGaps = [], ...topic }) {
+export function groupWith({
+  members = 1,
+  hosts = members,
+  saturated = false,
+  steady = true,
+  polledEverySeconds,
+  hours = 1,
+  quietGaps = [],
+  ...topic
+}) {
   let time = 0;
   const gaps = quietGaps.map((seconds) => [(time += 1000), (time += seconds * 1000)]);
   const quiet = { since: 0, until: hours * 3_600_000, gaps, lastMessageAt: time };
@@ -65,13 +74,21 @@ const source = { file: 'test.yaml', locate: () => ({ line: 1, column: 1, length:
 
 /** Judges the first object, with the rest as its neighbours. `kafka` is a snapshot's entry, a source, or null for none. */
 export async function judged(objects, { kafka = kafkaWith(24), policy = {}, origin = 'file', measured, ...world } = {}) {
-  const inputs = manifestInputs([objects].flat().map((object) => ({ object: { apiVersion: 'v1', ...object }, source })), 'orders');
+  const inputs = manifestInputs(
+    [objects].flat().map((object) => ({ object: { apiVersion: 'v1', ...object }, source })),
+    'orders',
+  );
   const recorded = isRecord(kafka) ? sourceOf(kafka) : kafka;
   const routed = (request) => {
     const target = policy.clusters && route(policy, request);
     return target?.state ? unknownFacts(request, target) : recorded(request);
   };
-  const [evaluation] = await evaluate([{ ...inputs[0], origin }], { policy, kafka: kafka ? routed : undefined, measured: measured && (() => measure(groupWith(measured), [])), ...world });
+  const [evaluation] = await evaluate([{ ...inputs[0], origin }], {
+    policy,
+    kafka: kafka ? routed : undefined,
+    measured: measured && (() => measure(groupWith(measured), [])),
+    ...world,
+  });
   return evaluation;
 }
 

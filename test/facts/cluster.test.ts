@@ -28,7 +28,17 @@ await kubernetes.createNamespaces('orders', 'many', 'keda', 'elsewhere');
 const object = (apiVersion, kind, namespace, name, rest = {}) => ({ apiVersion, kind, metadata: { name, namespace }, ...rest });
 const configMap = (namespace, name, data = {}) => object('v1', 'ConfigMap', namespace, name, { data });
 const setStatus = (kind, namespace, name, status) =>
-  kubernetes.kubectlOrThrow(['-n', namespace, 'patch', kind, name, '--subresource=status', '--type=merge', '-p', JSON.stringify({ status })]);
+  kubernetes.kubectlOrThrow([
+    '-n',
+    namespace,
+    'patch',
+    kind,
+    name,
+    '--subresource=status',
+    '--type=merge',
+    '-p',
+    JSON.stringify({ status }),
+  ]);
 
 function counting(inner) {
   const calls = [];
@@ -44,7 +54,10 @@ await t.test('there is no cluster without a kubeconfig or a pod', async (t) => {
 await t.test('lists are paged, and requests reuse their connections', async (t) => {
   const names = Array.from({ length: 260 }, (_, index) => `c-${index}`);
   for (const name of names) await client.create(configMap('many', name));
-  t.same((await client.list({ kind: 'ConfigMap', namespace: 'many' })).map(({ kind, metadata }) => `${kind} ${metadata.name}`).sort(), names.map((name) => `ConfigMap ${name}`).sort());
+  t.same(
+    (await client.list({ kind: 'ConfigMap', namespace: 'many' })).map(({ kind, metadata }) => `${kind} ${metadata.name}`).sort(),
+    names.map((name) => `ConfigMap ${name}`).sort(),
+  );
   const ports = new Set();
   const notePort = async (response) => ports.add(response.socket.localPort) && response.toArray();
   for (let count = 0; count < 5; count++) await client.transport.exchange({ path: '/version' }, notePort);
@@ -52,7 +65,8 @@ await t.test('lists are paged, and requests reuse their connections', async (t) 
 });
 
 await t.test("a tenant's text cannot change the path of a request", async (t) => {
-  for (const name of ['..', '.', '', '../configmaps/c-1', 'c-1?x=', 'c%2D1']) t.equal(await client.get({ kind: 'ConfigMap', namespace: 'many', name }), undefined, name);
+  for (const name of ['..', '.', '', '../configmaps/c-1', 'c-1?x=', 'c%2D1'])
+    t.equal(await client.get({ kind: 'ConfigMap', namespace: 'many', name }), undefined, name);
   t.equal(await client.get({ kind: 'ConfigMap', apiVersion: '../api/v1', namespace: 'many', name: 'c-1' }), undefined);
 });
 
@@ -76,7 +90,10 @@ await t.test('live neighbours list a kind when many are wanted, and say what the
   await all.load([...wanted, foreign, secret]);
   await all.load(wanted);
   t.same(asAdmin.calls, ['list Deployment *']);
-  t.same([wanted[0], wanted.at(-1), foreign, secret].map((reference) => all.get(reference).state), ['known', 'absent', 'absent', 'unknown']);
+  t.same(
+    [wanted[0], wanted.at(-1), foreign, secret].map((reference) => all.get(reference).state),
+    ['known', 'absent', 'absent', 'unknown'],
+  );
 
   await kubernetes.kubectlOrThrow(['-n', 'many', 'create', 'role', 'reader', '--verb=get', '--resource=deployments']);
   await kubernetes.kubectlOrThrow(['-n', 'many', 'create', 'rolebinding', 'reader', '--role=reader', '--group=tenants']);
@@ -84,7 +101,10 @@ await t.test('live neighbours list a kind when many are wanted, and say what the
   await waitUntil('the role', () => tenant.get(wanted[0]));
   const some = liveNeighbours(tenant, { secrets: true });
   await some.load([...wanted, foreign, secret, { kind: 'KafkaTopic' }]);
-  t.same([wanted[0], wanted.at(-1), foreign, secret].map((reference) => some.get(reference).state), ['known', 'absent', 'unknown', 'unknown']);
+  t.same(
+    [wanted[0], wanted.at(-1), foreign, secret].map((reference) => some.get(reference).state),
+    ['known', 'absent', 'unknown', 'unknown'],
+  );
   t.same([...some.unseen].sort(), [
     'There is no permission to read Deployments in namespace elsewhere.',
     'There is no permission to read KafkaTopics across the cluster.',
@@ -120,32 +140,63 @@ await t.test('the watch cache gives the findings that whole objects give', async
     workload,
     app,
     rival,
-    scaledObject('canary', { spec: { maxReplicaCount: 27, scaleTargetRef: { apiVersion: 'argoproj.io/v1alpha1', kind: 'Rollout', name: 'canary' } }, metadata: { allowIdleConsumers: 'true' } }),
+    scaledObject('canary', {
+      spec: { maxReplicaCount: 27, scaleTargetRef: { apiVersion: 'argoproj.io/v1alpha1', kind: 'Rollout', name: 'canary' } },
+      metadata: { allowIdleConsumers: 'true' },
+    }),
     object('argoproj.io/v1alpha1', 'Rollout', 'orders', 'canary', { spec: { strategy: { canary: { maxSurge: 2 } } } }),
     configMap('orders', 'settings', { group: 'orders' }),
     object('v1', 'Secret', 'orders', 'login', { stringData: { password: 'x' } }),
-    object('keda.sh/v1alpha1', 'TriggerAuthentication', 'orders', 'login', { spec: { secretTargetRef: [{ parameter: 'password', name: 'login', key: 'password' }] } }),
+    object('keda.sh/v1alpha1', 'TriggerAuthentication', 'orders', 'login', {
+      spec: { secretTargetRef: [{ parameter: 'password', name: 'login', key: 'password' }] },
+    }),
     object('kafka.strimzi.io/v1beta2', 'KafkaTopic', 'elsewhere', 'orders', { spec: { topicName: 'orders.v1', partitions: 24 } }),
-    object('autoscaling/v2', 'HorizontalPodAutoscaler', 'orders', 'hpa', { spec: { maxReplicas: 2, scaleTargetRef: { apiVersion: 'apps/v1', kind: 'Deployment', name: 'app' } } }),
+    object('autoscaling/v2', 'HorizontalPodAutoscaler', 'orders', 'hpa', {
+      spec: { maxReplicas: 2, scaleTargetRef: { apiVersion: 'apps/v1', kind: 'Deployment', name: 'app' } },
+    }),
   );
   await setStatus('scaledobject', 'orders', 'app', { hpaName: 'hpa', conditions: [{ type: 'Ready', status: 'True' }] });
-  await setStatus('hpa', 'orders', 'hpa', { desiredReplicas: 1, conditions: [{ type: 'AbleToScale', status: 'False', reason: 'FailedGetScale' }] });
+  await setStatus('hpa', 'orders', 'hpa', {
+    desiredReplicas: 1,
+    conditions: [{ type: 'AbleToScale', status: 'False', reason: 'FailedGetScale' }],
+  });
 
   const cache = new WatchedNeighbours(client, { reader: client, secrets: () => true, maxAgeMs: 60_000 });
   t.teardown(() => cache.stop());
   await cache.settled();
   const kafka = () => ({ topics: new Map([['orders.v1', { state: 'absent' }]]), group: { state: 'absent' } });
   const judged = async (objects, neighbours) =>
-    (await evaluate(objects.map((one) => ({ object: one, origin: 'cluster' })), { policy: {}, neighbours, kafka })).map(({ findings, unchecked }) => ({ findings, unchecked }));
+    (
+      await evaluate(
+        objects.map((one) => ({ object: one, origin: 'cluster' })),
+        { policy: {}, neighbours, kafka },
+      )
+    ).map(({ findings, unchecked }) => ({ findings, unchecked }));
   const whole = await judged(await client.list({ kind: 'ScaledObject' }), liveNeighbours(client, { secrets: true }));
   const kept = [...cache.watches.get('ScaledObject').values()];
   t.same(await judged(kept, cache), whole);
   t.same(await judged(kept, cache.fresh()), whole);
   const rules = whole.flatMap(({ findings }) => findings.map(({ rule }) => rule));
-  const expected = ['auth-settings', 'idle-consumers', 'keda-unhealthy', 'lag-threshold-slo', 'paused', 'replicas-pinned', 'target-conflict'];
-  t.same(expected.filter((rule) => !rules.includes(rule)), [], 'the rules that read those fields fired');
+  const expected = [
+    'auth-settings',
+    'idle-consumers',
+    'keda-unhealthy',
+    'lag-threshold-slo',
+    'paused',
+    'replicas-pinned',
+    'target-conflict',
+  ];
+  t.same(
+    expected.filter((rule) => !rules.includes(rule)),
+    [],
+    'the rules that read those fields fired',
+  );
   t.notMatch(JSON.stringify([kept, cache.get(named(workload))]), /managedFields|unrelated|consumer:1/);
-  t.equal(cache.load([{ kind: 'KafkaTopic' }, named(workload), { kind: 'ConfigMap', namespace: 'orders', name: 'settings' }]), undefined, 'warm, it reads nothing');
+  t.equal(
+    cache.load([{ kind: 'KafkaTopic' }, named(workload), { kind: 'ConfigMap', namespace: 'orders', name: 'settings' }]),
+    undefined,
+    'warm, it reads nothing',
+  );
 });
 
 await t.test("KEDA's version and health", async (t) => {
@@ -156,11 +207,17 @@ await t.test("KEDA's version and health", async (t) => {
   const operator = deployment('keda-operator', 'keda', { name: 'keda-operator', image: 'registry.invalid:5000/keda:2.19.0@sha256:00' });
   const clientConfig = { service: { namespace: 'keda', name: 'admission' } };
   const webhooks = [{ name: 'a.keda.sh', admissionReviewVersions: ['v1'], sideEffects: 'None', clientConfig }];
-  await kubernetes.apply(operator, object('admissionregistration.k8s.io/v1', 'ValidatingWebhookConfiguration', undefined, 'keda-admission', { webhooks }));
+  await kubernetes.apply(
+    operator,
+    object('admissionregistration.k8s.io/v1', 'ValidatingWebhookConfiguration', undefined, 'keda-admission', { webhooks }),
+  );
   t.match(await readKedaInstallation(client), { namespace: 'keda', version: '2.19' });
   t.same(await states(), ['unhealthy', 'unhealthy', 'unhealthy']);
 
-  const slice = object('discovery.k8s.io/v1', 'EndpointSlice', 'keda', 'admission', { addressType: 'IPv4', endpoints: [{ addresses: ['192.0.2.1'] }] });
+  const slice = object('discovery.k8s.io/v1', 'EndpointSlice', 'keda', 'admission', {
+    addressType: 'IPv4',
+    endpoints: [{ addresses: ['192.0.2.1'] }],
+  });
   slice.metadata.labels = { 'kubernetes.io/service-name': 'admission' };
   // One without a Service is served by the API server itself, and so is available.
   const spec = { group: 'external.metrics.k8s.io', version: 'v1beta1', groupPriorityMinimum: 100, versionPriority: 100 };
@@ -188,7 +245,11 @@ await t.test('published settings carry no credential or path, whoever wrote them
 await t.test('a Report reads back as it was written, in either definition', async (t) => {
   const subject = await client.get(named(scaledObject('app')));
   const finding = { rule: 'r', severity: 'error', path: ['spec', 'triggers', 0], message: 'm', fix: 'f', identity: '' };
-  const judgement = { findings: [finding, { ...finding, severity: 'info' }], exempted: [{ ...finding, reason: 'why' }], unchecked: [{ rules: ['a', 'b'], reason: 'r' }] };
+  const judgement = {
+    findings: [finding, { ...finding, severity: 'info' }],
+    exempted: [{ ...finding, reason: 'why' }],
+    unchecked: [{ rules: ['a', 'b'], reason: 'r' }],
+  };
   const writtenAt = new Date(1_700_000_000_000);
   const roundTrip = async (expected) => {
     const kind = await waitUntil(expected, async () => {
@@ -204,8 +265,15 @@ await t.test('a Report reads back as it was written, in either definition', asyn
   await kubernetes.kubectlOrThrow(['delete', 'crd', labCrds.at(-1).metadata.name]);
   await roundTrip('PolicyReport');
 
-  const through = (path) => fromReport(toReport({}, subject, { ...judgement, findings: [{ ...finding, path }] }, writtenAt)).findings[0].path;
-  fc.assert(fc.property(fc.array(fc.oneof(fc.nat(), fc.string({ unit: 'binary' }), fc.string())), (path) => JSON.stringify(through(path)) === JSON.stringify(path)), { seed: 1 });
+  const through = (path) =>
+    fromReport(toReport({}, subject, { ...judgement, findings: [{ ...finding, path }] }, writtenAt)).findings[0].path;
+  fc.assert(
+    fc.property(
+      fc.array(fc.oneof(fc.nat(), fc.string({ unit: 'binary' }), fc.string())),
+      (path) => JSON.stringify(through(path)) === JSON.stringify(path),
+    ),
+    { seed: 1 },
+  );
   const edited = (path) => fromReport({ results: [{ severity: 'high', properties: { path } }] }).findings.length === 1;
   fc.assert(fc.property(fc.string({ unit: fc.constantFrom('[', ']', '"', '\\', '0', 'u', '\n') }), edited), { seed: 1, numRuns: 2000 });
 });
@@ -223,7 +291,10 @@ await t.test('one replica leads at a time, and a leader that resigns hands over'
   for (let left = 3; left > 0; left--) {
     const leader = await waitUntil('a leader', () => candidates.find((one) => one.isLeader()));
     // Someone else's write since the last renewal must not keep it from resigning.
-    await client.patch({ apiVersion: 'coordination.k8s.io/v1', kind: 'Lease', namespace: client.namespace, name: 'test' }, { metadata: { labels: { left: `${left}` } } });
+    await client.patch(
+      { apiVersion: 'coordination.k8s.io/v1', kind: 'Lease', namespace: client.namespace, name: 'test' },
+      { metadata: { labels: { left: `${left}` } } },
+    );
     await leader.resign();
   }
   t.same([most, leading.size], [1, 0]);

@@ -29,7 +29,11 @@ export async function startBalancer(port: number): Promise<Balancer> {
     const backend = [...ready][turn++ % ready.size];
     if (!backend) return void caller.destroy();
     const replica = connect({ port: backend.port, host: '127.0.0.1', noDelay: true });
-    const join = (from: Socket, to: Socket): unknown => from.unref().on('error', () => to.destroy()).pipe(to);
+    const join = (from: Socket, to: Socket): unknown =>
+      from
+        .unref()
+        .on('error', () => to.destroy())
+        .pipe(to);
     join(caller, replica);
     join(replica, caller);
   });

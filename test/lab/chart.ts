@@ -38,7 +38,14 @@ export class ChartInstallation {
     const args = ['upgrade', '--install', 'keda-kafka', chartDirectory, '-n', namespace, '--create-namespace', '-f', '-', ...flags];
     const stdin = JSON.stringify({ ...values, webhook: { ...asRecord(values.webhook), port: this.port } });
     await runOrThrow(await program('helm'), args, { env: this.kubernetes.env, stdin });
-    await routeService({ type: 'ExternalName', externalName: '127.0.0.1', clusterIP: null, clusterIPs: null, ipFamilies: null, ipFamilyPolicy: null });
+    await routeService({
+      type: 'ExternalName',
+      externalName: '127.0.0.1',
+      clusterIP: null,
+      clusterIPs: null,
+      ipFamilies: null,
+      ipFamilyPolicy: null,
+    });
     await this.syncVolumes();
   }
 

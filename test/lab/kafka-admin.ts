@@ -163,7 +163,10 @@ export class KafkaAdmin {
   private async producer(transactionalId?: string): Promise<Producer> {
     const producer = this.kafkajs.producer({
       allowAutoTopicCreation: false,
-      createPartitioner: () => ({ message }) => message.partition ?? 0,
+      createPartitioner:
+        () =>
+        ({ message }) =>
+          message.partition ?? 0,
       ...(transactionalId && { transactionalId, idempotent: true, maxInFlightRequests: 1, transactionTimeout: 600_000 }),
     });
     await producer.connect();
@@ -174,5 +177,6 @@ export class KafkaAdmin {
 async function send(producer: Pick<Producer, 'send'>, topic: string, counts: readonly number[]): Promise<void> {
   const batchSize = 10_000;
   const messages = counts.flatMap((count, partition) => Array.from({ length: count }, () => ({ partition, value: 'm' })));
-  for (let from = 0; from < messages.length; from += batchSize) await producer.send({ topic, messages: messages.slice(from, from + batchSize) });
+  for (let from = 0; from < messages.length; from += batchSize)
+    await producer.send({ topic, messages: messages.slice(from, from + batchSize) });
 }

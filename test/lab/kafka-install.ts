@@ -17,7 +17,8 @@ export const kafkaUsers = {
 
 function pom(release: string): string {
   // One logging backend for both versions: without any, start-up errors are silent.
-  const otherBackend = '<exclusions><exclusion><groupId>org.slf4j</groupId><artifactId>slf4j-reload4j</artifactId></exclusion></exclusions>';
+  const otherBackend =
+    '<exclusions><exclusion><groupId>org.slf4j</groupId><artifactId>slf4j-reload4j</artifactId></exclusion></exclusions>';
   const dependency = (group: string, artifact: string, version: string): string =>
     `<dependency><groupId>${group}</groupId><artifactId>${artifact}</artifactId><version>${version}</version>${otherBackend}</dependency>`;
   return `<project>
@@ -52,7 +53,15 @@ async function formatTemplate(home: string): Promise<void> {
   const users = Object.values(kafkaUsers).flatMap(({ username, password }) =>
     [256, 512].flatMap((bits) => ['--add-scram', `SCRAM-SHA-${bits}=[name=${username},password=${password}]`]),
   );
-  await runOrThrow(await program('java'), [...javaArguments(home, 'kafka.tools.StorageTool'), 'format', '-t', clusterId, '-c', file, ...users]);
+  await runOrThrow(await program('java'), [
+    ...javaArguments(home, 'kafka.tools.StorageTool'),
+    'format',
+    '-t',
+    clusterId,
+    '-c',
+    file,
+    ...users,
+  ]);
 }
 
 /** Fetches Apache Kafka from Maven Central into the cache, once, and returns its folder. */

@@ -118,7 +118,12 @@ export class KafkaNode {
       ...cluster.properties,
     };
     const file = join(directory, 'server.properties');
-    writeFileSync(file, Object.entries(settings).map(([name, value]) => `${name}=${String(value).replaceAll('\n', '\\n')}\n`).join(''));
+    writeFileSync(
+      file,
+      Object.entries(settings)
+        .map(([name, value]) => `${name}=${String(value).replaceAll('\n', '\\n')}\n`)
+        .join(''),
+    );
     return new KafkaNode(id, ports, [await program('java'), [...javaArguments(cluster.home, 'kafka.Kafka', '768m'), file]]);
   }
 

@@ -42,7 +42,9 @@ export class LabKafka extends KafkaAdmin {
 
   /** Where a listener is on loopback. `sasl` offers SCRAM-SHA-512, and `saslTls` every mechanism. */
   address(listener: Listener, nodeId = 1): string {
-    return this.select(nodeId).map((node) => `127.0.0.1:${node.port(listener)}`).join();
+    return this.select(nodeId)
+      .map((node) => `127.0.0.1:${node.port(listener)}`)
+      .join();
   }
 
   target(listener: Listener = 'plain', credentials: Credentials = {}): KafkaTarget {

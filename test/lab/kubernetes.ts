@@ -176,7 +176,10 @@ export async function startKubernetes({ crds = true }: KubernetesOptions = {}): 
       const pod = { apiVersion: 'v1', kind: 'Pod', metadata, spec: { containers: [{ name, image: name }] }, status: { podIP: ip } };
       const subsets = [{ addresses: [{ ip, targetRef: { kind: 'Pod', ...metadata } }], ports: [port] }];
       // Straight into etcd, since the API accepts no endpoint on loopback.
-      for (const [folder, object] of Object.entries({ pods: pod, 'services/endpoints': { apiVersion: 'v1', kind: 'Endpoints', metadata, subsets } })) {
+      for (const [folder, object] of Object.entries({
+        pods: pod,
+        'services/endpoints': { apiVersion: 'v1', kind: 'Endpoints', metadata, subsets },
+      })) {
         const entry = { key: base64(`/registry/${folder}/${namespace}/${name}`), value: base64(JSON.stringify(object)) };
         await fetch(`${etcd.url}/v3/kv/put`, { method: 'POST', body: JSON.stringify(entry) });
       }

@@ -11,7 +11,11 @@ import { startWebhook, webhookProgram } from './webhook.ts';
 
 async function createExampleTopics(kafka: LabKafka): Promise<void> {
   await kafka.createTopics({ 'orders.v1': 24, 'payments.v1': 12, 'reports.v1': 6 });
-  for (const [group, partitions, lag] of [['orders', 24, 10], ['payments', 12, 50], ['reports', 6, 0]] as const) {
+  for (const [group, partitions, lag] of [
+    ['orders', 24, 10],
+    ['payments', 12, 50],
+    ['reports', 6, 0],
+  ] as const) {
     await kafka.produce(`${group}.v1`, Array<number>(partitions).fill(100 + lag));
     await kafka.commit(group, `${group}.v1`, Array<number>(partitions).fill(100));
   }

@@ -19,10 +19,15 @@ export interface MonitorProcess extends Server {
 }
 
 /** Runs the built program on loopback, whatever address the arguments give, and waits until it is ready. */
-export async function startMonitor(args: readonly string[], { token, port: wanted }: { token?: string; port?: number } = {}): Promise<MonitorProcess> {
+export async function startMonitor(
+  args: readonly string[],
+  { token, port: wanted }: { token?: string; port?: number } = {},
+): Promise<MonitorProcess> {
   const port = wanted ?? (await freePort());
   const url = `http://127.0.0.1:${port}`;
-  const server = startServer('monitor', process.execPath, [monitorProgram, ...args, `--listen=127.0.0.1:${port}`], { env: isolatedEnvironment });
+  const server = startServer('monitor', process.execPath, [monitorProgram, ...args, `--listen=127.0.0.1:${port}`], {
+    env: isolatedEnvironment,
+  });
   const get = (path: string): Promise<Response> => fetch(url + path, { headers: token ? { authorization: `Bearer ${token}` } : {} });
   const metric = async (start: string): Promise<number | undefined> => sumOfSeries(await (await get('/metrics')).text(), start);
   await server.waitUntil('the monitor to be ready', async () => (await fetch(`${url}/readyz`, { method: 'HEAD' })).ok);

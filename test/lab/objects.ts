@@ -19,12 +19,23 @@ export function scaledObject(name: string, { namespace = 'orders', spec, metadat
     apiVersion: 'keda.sh/v1alpha1',
     kind: 'ScaledObject',
     metadata: { name, namespace },
-    spec: { scaleTargetRef: { name }, minReplicaCount: 1, maxReplicaCount: 24, triggers: [{ type: 'kafka', metadata: settings, ...trigger }], ...spec },
+    spec: {
+      scaleTargetRef: { name },
+      minReplicaCount: 1,
+      maxReplicaCount: 24,
+      triggers: [{ type: 'kafka', metadata: settings, ...trigger }],
+      ...spec,
+    },
   };
 }
 
 export function deployment(name: string, namespace = 'orders', container: object = {}): KubeObject {
   const labels = { app: name };
   const template = { metadata: { labels }, spec: { containers: [{ name: 'consumer', image: 'consumer:1', ...container }] } };
-  return { apiVersion: 'apps/v1', kind: 'Deployment', metadata: { name, namespace }, spec: { selector: { matchLabels: labels }, template } };
+  return {
+    apiVersion: 'apps/v1',
+    kind: 'Deployment',
+    metadata: { name, namespace },
+    spec: { selector: { matchLabels: labels }, template },
+  };
 }

@@ -8,19 +8,35 @@ import type { KubeObject } from '../../core/objects.ts';
 export function reviewOf(written: KubeObject, index = 0): string {
   const { name, namespace, annotations } = written.metadata;
   const uid = `00000000-0000-4000-8000-${String(index).padStart(12, '0')}`;
-  const fieldsV1 = { 'f:metadata': { 'f:annotations': { '.': {} }, 'f:labels': { '.': {}, 'f:app': {} } }, 'f:spec': { '.': {}, 'f:triggers': {} } };
+  const fieldsV1 = {
+    'f:metadata': { 'f:annotations': { '.': {} }, 'f:labels': { '.': {}, 'f:app': {} } },
+    'f:spec': { '.': {}, 'f:triggers': {} },
+  };
   const metadata = {
     ...written.metadata,
     uid,
     generation: 1,
     creationTimestamp: '2027-01-01T00:00:00Z',
     annotations: { ...annotations, 'kubectl.kubernetes.io/last-applied-configuration': JSON.stringify(written) },
-    managedFields: [{ manager: 'kubectl-client-side-apply', operation: 'Update', apiVersion: written.apiVersion, fieldsType: 'FieldsV1', fieldsV1 }],
+    managedFields: [
+      { manager: 'kubectl-client-side-apply', operation: 'Update', apiVersion: written.apiVersion, fieldsType: 'FieldsV1', fieldsV1 },
+    ],
   };
   const kind = { group: 'keda.sh', version: 'v1alpha1', kind: written.kind };
   const resource = { group: 'keda.sh', version: 'v1alpha1', resource: 'scaledobjects' };
   const userInfo = { username: 'deployer', groups: ['system:authenticated'] };
-  const request = { uid, kind, resource, name, namespace, operation: 'CREATE', userInfo, object: { ...written, metadata }, oldObject: null, dryRun: false };
+  const request = {
+    uid,
+    kind,
+    resource,
+    name,
+    namespace,
+    operation: 'CREATE',
+    userInfo,
+    object: { ...written, metadata },
+    oldObject: null,
+    dryRun: false,
+  };
   return JSON.stringify({ kind: 'AdmissionReview', apiVersion: 'admission.k8s.io/v1', request });
 }
 

@@ -28,7 +28,9 @@ export interface WebhookProcess extends Server {
 export async function launchWebhook(args: readonly string[], nodeArgs: readonly string[] = []): Promise<WebhookProcess> {
   const [port, metricsPort] = await Promise.all([freePort(), freePort()]);
   const addresses = [`--listen=127.0.0.1:${port}`, `--metrics-listen=127.0.0.1:${metricsPort}`];
-  const server = startServer('webhook', process.execPath, [...nodeArgs, webhookProgram, ...args, ...addresses], { env: isolatedEnvironment });
+  const server = startServer('webhook', process.execPath, [...nodeArgs, webhookProgram, ...args, ...addresses], {
+    env: isolatedEnvironment,
+  });
   const metricsUrl = `http://127.0.0.1:${metricsPort}`;
   await server.waitUntil('the webhook to be ready', async () => (await fetch(`${metricsUrl}/readyz`, { method: 'HEAD' })).ok);
   return {
@@ -74,7 +76,14 @@ function configuration(url: string, authority: Authority): object {
         failurePolicy: 'Fail',
         timeoutSeconds: 10,
         clientConfig: { url: `${url}/validate`, caBundle: Buffer.from(authority.cert).toString('base64') },
-        rules: [{ apiGroups: ['keda.sh'], apiVersions: ['v1alpha1'], resources: ['scaledobjects', 'scaledjobs'], operations: ['CREATE', 'UPDATE'] }],
+        rules: [
+          {
+            apiGroups: ['keda.sh'],
+            apiVersions: ['v1alpha1'],
+            resources: ['scaledobjects', 'scaledjobs'],
+            operations: ['CREATE', 'UPDATE'],
+          },
+        ],
       },
     ],
   };
@@ -88,7 +97,13 @@ const probe = JSON.stringify({
 });
 
 /** One replica with a certificate from files and, given a cluster, its administrator's rights. `ChartInstallation` runs it as in production. */
-export async function startWebhook({ kubernetes, policy = {}, register = true, args = [], nodeArgs }: WebhookOptions = {}): Promise<Webhook> {
+export async function startWebhook({
+  kubernetes,
+  policy = {},
+  register = true,
+  args = [],
+  nodeArgs,
+}: WebhookOptions = {}): Promise<Webhook> {
   const authority = kubernetes?.authority ?? (await newAuthority());
   const { certFile, keyFile } = await authority.server();
   const policyFile = join(scratchDirectory('policy'), 'policy.yaml');
@@ -99,7 +114,10 @@ export async function startWebhook({ kubernetes, policy = {}, register = true, a
   };
   writePolicy(policy);
   const cluster = kubernetes ? [`--kubeconfig=${kubernetes.kubeconfig}`] : [];
-  const running = await launchWebhook([`--tls-cert=${certFile}`, `--tls-key=${keyFile}`, `--policy=${policyFile}`, ...cluster, ...args], nodeArgs);
+  const running = await launchWebhook(
+    [`--tls-cert=${certFile}`, `--tls-key=${keyFile}`, `--policy=${policyFile}`, ...cluster, ...args],
+    nodeArgs,
+  );
 
   const reloads = (): number => running.log().split('Reloaded the policy').length;
   const webhook: Webhook = {

@@ -16,7 +16,9 @@ const kubernetes = await startKubernetes();
 t.teardown(() => kubernetes.stop());
 
 const template = (values) =>
-  run(helm, ['template', 'keda-kafka', chartDirectory, '-n', 'keda-kafka', '-f', '-'], { stdin: typeof values === 'string' ? values : JSON.stringify(values) });
+  run(helm, ['template', 'keda-kafka', chartDirectory, '-n', 'keda-kafka', '-f', '-'], {
+    stdin: typeof values === 'string' ? values : JSON.stringify(values),
+  });
 
 async function render(values) {
   const { code, stdout, stderr } = await template(values);
@@ -31,7 +33,10 @@ async function render(values) {
 /** The API server's own strict validation, for the kinds that it serves. */
 async function validate(t, { objects }) {
   const items = objects.filter(({ apiVersion }) => !/cert-manager|monitoring/.test(apiVersion));
-  const result = await kubernetes.kubectl(['apply', '--dry-run=server', '-f', '-'], JSON.stringify({ apiVersion: 'v1', kind: 'List', items }));
+  const result = await kubernetes.kubectl(
+    ['apply', '--dry-run=server', '-f', '-'],
+    JSON.stringify({ apiVersion: 'v1', kind: 'List', items }),
+  );
   t.match(result, { code: 0, stderr: /^$/ });
 }
 
@@ -40,7 +45,10 @@ await t.test('install.yaml is current, and applies under the restricted Pod Secu
   t.match(await kubernetes.kubectl(['apply', '-f', 'manifests/install.yaml']), { code: 0, stderr: /^$/ });
   const { pod } = await render({});
   const tryPod = (spec) =>
-    kubernetes.kubectl(['-n', 'keda-kafka', 'create', '--dry-run=server', '-f', '-'], JSON.stringify({ apiVersion: 'v1', kind: 'Pod', metadata: { name: 'p' }, spec }));
+    kubernetes.kubectl(
+      ['-n', 'keda-kafka', 'create', '--dry-run=server', '-f', '-'],
+      JSON.stringify({ apiVersion: 'v1', kind: 'Pod', metadata: { name: 'p' }, spec }),
+    );
   t.match(await tryPod(pod), { code: 0 });
   t.match(await tryPod({ ...pod, securityContext: {} }), { code: 1, stderr: 'violates PodSecurity' });
 });
@@ -49,7 +57,10 @@ await t.test('by default it fails open, and renders nothing that the webhook or 
   const { find } = await render({});
   const [webhook] = find('ValidatingWebhookConfiguration').webhooks;
   t.equal(webhook.failurePolicy, 'Ignore');
-  t.same([webhook.clientConfig.caBundle, find('Secret', 'keda-kafka-tls').data, find('ConfigMap', 'keda-kafka-off')], [undefined, undefined, undefined]);
+  t.same(
+    [webhook.clientConfig.caBundle, find('Secret', 'keda-kafka-tls').data, find('ConfigMap', 'keda-kafka-off')],
+    [undefined, undefined, undefined],
+  );
   t.notMatch(JSON.stringify(find('ClusterRole')), 'secrets');
 });
 
@@ -59,7 +70,11 @@ await t.test('the example values give a valid policy whose files are mounted', a
     const rendered = await render(readFileSync(join(folder, file), 'utf8'));
     const mounts = rendered.pod.containers[0].volumeMounts.map(({ mountPath }) => `${mountPath}/`);
     const paths = Object.entries(rendered.policy.clusters[0].credentials).filter(([key]) => key.endsWith('File'));
-    t.same(paths.filter(([, path]) => !mounts.some((mount) => path.startsWith(mount))), [], file);
+    t.same(
+      paths.filter(([, path]) => !mounts.some((mount) => path.startsWith(mount))),
+      [],
+      file,
+    );
     await validate(t, rendered);
   }
 });
@@ -67,7 +82,12 @@ await t.test('the example values give a valid policy whose files are mounted', a
 await t.test('every option renders valid objects and flags', async (t) => {
   const rendered = await render({
     policy: { clusters: [{ bootstrapServers: ['kafka.kafka:9092'], credentials: 'trigger' }] },
-    networkPolicy: { enabled: true, apiServerCIDRs: ['192.0.2.0/28'], metricsFrom: [{ namespaceSelector: {} }], egress: [{ ports: [{ port: 53 }] }] },
+    networkPolicy: {
+      enabled: true,
+      apiServerCIDRs: ['192.0.2.0/28'],
+      metricsFrom: [{ namespaceSelector: {} }],
+      egress: [{ ports: [{ port: 53 }] }],
+    },
     tls: { source: 'cert-manager' },
     metrics: { serviceMonitor: true, prometheusRule: true, labels: { release: 'prometheus' } },
     audit: { enabled: false },
@@ -87,7 +107,11 @@ await t.test('every option renders valid objects and flags', async (t) => {
   t.equal(find('Certificate').spec.secretName, pod.volumes.find(({ name }) => name === 'tls').secret.secretName);
   t.same(find('Certificate').spec.dnsNames, ['keda-kafka.keda-kafka.svc']);
   t.same(find('PrometheusRule').spec, parse(readFileSync(join(chartDirectory, 'files/alerts.yaml'), 'utf8')));
-  t.same(find('ClusterRole').rules.filter(({ verbs }) => verbs.some((verb) => !['get', 'list', 'watch'].includes(verb))), [], 'nothing to write');
+  t.same(
+    find('ClusterRole').rules.filter(({ verbs }) => verbs.some((verb) => !['get', 'list', 'watch'].includes(verb))),
+    [],
+    'nothing to write',
+  );
   await validate(t, await render({ tls: { source: 'secret', secretName: 'mine', caBundle: kubernetes.authority.cert } }));
 });
 
@@ -117,7 +141,13 @@ await t.test('the alerts fire when they should, on metrics that the webhook has'
   t.teardown(() => webhook.stop());
   const exposed = await (await fetch(`${webhook.metricsUrl}/metrics`)).text();
   const used = readFileSync(join(chartDirectory, 'files/alerts.yaml'), 'utf8').match(/keda_kafka_(?!monitor_)\w+/g);
-  t.same(used.filter((name) => !exposed.includes(`# TYPE ${name} `)), []);
+  t.same(
+    used.filter((name) => !exposed.includes(`# TYPE ${name} `)),
+    [],
+  );
   const documented = readFileSync('docs/operations.md', 'utf8');
-  t.same([...exposed.matchAll(/# TYPE keda_kafka_(\w+)/g)].map(([, name]) => name).filter((name) => !documented.includes(`\`${name}\``)), []);
+  t.same(
+    [...exposed.matchAll(/# TYPE keda_kafka_(\w+)/g)].map(([, name]) => name).filter((name) => !documented.includes(`\`${name}\``)),
+    [],
+  );
 });

@@ -20,7 +20,13 @@ let position = 0;
 const behind = keepDoing(t, 200, () => kafka.commit('behind', 'backlog', [(position += 5)]));
 
 const receiver = await startReceiver(t);
-const common = [`--bootstrap-server=${kafka.bootstrap}`, ...quick, `--alert-hook=${receiver.url}`, '--alert-after=3s', '--summary-topic=summary'];
+const common = [
+  `--bootstrap-server=${kafka.bootstrap}`,
+  ...quick,
+  `--alert-hook=${receiver.url}`,
+  '--alert-after=3s',
+  '--summary-topic=summary',
+];
 const truth = { healthy: 'OK', behind: 'OK', ...Object.fromEntries(stopped.map((group) => [group, 'STOP'])) };
 const opened = stopped.map((group) => `firing KafkaPartitionStuck ${group}`);
 const launch = async (...more) => {
@@ -35,7 +41,8 @@ async function recovers(t, monitor) {
   const wrong = new Set();
   await monitor.waitUntil('the true statuses', async () => {
     const seen = await statusesOf(monitor);
-    for (const [group, status] of Object.entries(truth)) if (seen[group] !== status && seen[group] !== 'UNKNOWN') wrong.add(`${group}: ${seen[group]}`);
+    for (const [group, status] of Object.entries(truth))
+      if (seen[group] !== status && seen[group] !== 'UNKNOWN') wrong.add(`${group}: ${seen[group]}`);
     return Object.entries(truth).every(([group, status]) => seen[group] === status);
   });
   await monitor.intervals(12);
@@ -53,21 +60,37 @@ await t.test('alerts open once, and the summary and checkpoints are written', as
     return stopped.every((group) => summaries.get(group).alerts.length === 1);
   });
   t.same(receiver.events().sort(), opened);
-  t.match((await lastValues(kafka, 'summary')).get('stopped-a'), { version: 1, report: { status: 'STOP', topics: [{ topic: 'backlog', lag: 19_900 }] } });
+  t.match((await lastValues(kafka, 'summary')).get('stopped-a'), {
+    version: 1,
+    report: { status: 'STOP', topics: [{ topic: 'backlog', lag: 19_900 }] },
+  });
   const checkpoints = await lastValues(kafka, 'checkpoints');
   const expected = { version: 1, cluster: 'default', group: 'stopped-a', topic: 'backlog', partition: 0, offset: 100, time: /^20.*Z$/ };
   t.match(checkpoints.get('["default","stopped-a","backlog",0]'), expected);
   t.ok(checkpoints.get('["default","behind","backlog",0]').offset > 5, 'a checkpoint follows its commit');
-  const resources = ['summary', 'checkpoints'].map((name) => ({ type: kafkajs.ConfigResourceTypes.TOPIC, name, configNames: ['cleanup.policy'] }));
+  const resources = ['summary', 'checkpoints'].map((name) => ({
+    type: kafkajs.ConfigResourceTypes.TOPIC,
+    name,
+    configNames: ['cleanup.policy'],
+  }));
   const described = await kafka.withAdmin((admin) => admin.describeConfigs({ resources }));
-  t.same(described.resources.map(({ configEntries }) => configEntries[0].configValue), ['compact', 'compact']);
+  t.same(
+    described.resources.map(({ configEntries }) => configEntries[0].configValue),
+    ['compact', 'compact'],
+  );
 });
 
 await t.test('the monitor is killed, and another takes its place', async (t) => {
   await first.stop('SIGKILL');
   const producer = kafka.kafkajs.producer({ createPartitioner: () => () => 0 });
   await producer.connect();
-  await producer.send({ topic: 'summary', messages: [{ key: 'junk', value: '{"version":1' }, { key: 'newer', value: '{"version":2}' }] });
+  await producer.send({
+    topic: 'summary',
+    messages: [
+      { key: 'junk', value: '{"version":1' },
+      { key: 'newer', value: '{"version":2}' },
+    ],
+  });
   await producer.disconnect();
   first = await replica();
   await first.waitUntil('the groups', async () => Object.keys(await first.groups()).length >= 5);

@@ -21,7 +21,13 @@ export function keepDoing(t, everyMs, task) {
 
 /** Sends `count` messages to every partition of each topic, ten times a second. */
 export async function startTraffic(t, kafka, partitionsByTopic, count = 3) {
-  const producer = kafka.kafkajs.producer({ createPartitioner: () => ({ message }) => message.partition, allowAutoTopicCreation: false });
+  const producer = kafka.kafkajs.producer({
+    createPartitioner:
+      () =>
+      ({ message }) =>
+        message.partition,
+    allowAutoTopicCreation: false,
+  });
   await producer.connect();
   t.teardown(() => producer.disconnect());
   const topicMessages = Object.entries(partitionsByTopic).map(([topic, partitions]) => ({
@@ -33,7 +39,13 @@ export async function startTraffic(t, kafka, partitionsByTopic, count = 3) {
 
 /** A group member that commits its position on a timer, moved or not, as Java's does. While `stuckOn` names a partition, that one makes no progress. */
 export async function startConsumer(t, kafka, group, topic, { perMessageMs = 0, commitEveryMs = 150, stuckOn = undefined } = {}) {
-  const consumer = kafka.kafkajs.consumer({ groupId: group, maxWaitTimeInMs: 100, heartbeatInterval: 1000, sessionTimeout: 120_000, rebalanceTimeout: 5000 });
+  const consumer = kafka.kafkajs.consumer({
+    groupId: group,
+    maxWaitTimeInMs: 100,
+    heartbeatInterval: 1000,
+    sessionTimeout: 120_000,
+    rebalanceTimeout: 5000,
+  });
   const positions = new Map();
   const state = { stuckOn, commits: 0, stopped: false, positions };
   await consumer.subscribe({ topic, fromBeginning: true });
@@ -66,7 +78,10 @@ export async function startReceiver(t, statuses = []) {
   });
   await once(server.listen(0, '127.0.0.1'), 'listening');
   t.teardown(() => void server.close().closeAllConnections());
-  const events = () => requests.filter(({ status }) => status === 200).flatMap(({ body }) => body.alerts.map(({ status, name, group }) => `${status} ${name} ${group}`));
+  const events = () =>
+    requests
+      .filter(({ status }) => status === 200)
+      .flatMap(({ body }) => body.alerts.map(({ status, name, group }) => `${status} ${name} ${group}`));
   return { url: `http://127.0.0.1:${server.address().port}`, requests, events };
 }
 
@@ -81,17 +96,25 @@ export async function readTopic(kafka, topic, open) {
 export async function lastValues(kafka, topic) {
   const values = new Map();
   const text = (bytes) => bytes && bytes.text(bytes.end - bytes.at);
-  await readTopic(kafka, topic, () => ({ record: (key, value) => values.set(text(key), JSON.parse(text(value) ?? 'null')), corrupt: () => values.set('corrupt', true) }));
+  await readTopic(kafka, topic, () => ({
+    record: (key, value) => values.set(text(key), JSON.parse(text(value) ?? 'null')),
+    corrupt: () => values.set('corrupt', true),
+  }));
   return values;
 }
 
-export const statusesOf = async (monitor) => Object.fromEntries(Object.entries(await monitor.groups()).map(([name, { status }]) => [name, status]));
+export const statusesOf = async (monitor) =>
+  Object.fromEntries(Object.entries(await monitor.groups()).map(([name, { status }]) => [name, status]));
 
 /** Waits for these groups to have these statuses at once. Undefined means that the group is not listed. */
 export function untilStatuses(monitor, wanted) {
   return monitor.waitUntil(JSON.stringify(wanted), async () => {
     const groups = await monitor.groups();
     if (Object.entries(wanted).every(([group, status]) => groups[group]?.status === status)) return groups;
-    throw new Error(Object.values(groups).map(({ group, status }) => `${group} ${status}`).join());
+    throw new Error(
+      Object.values(groups)
+        .map(({ group, status }) => `${group} ${status}`)
+        .join(),
+    );
   });
 }

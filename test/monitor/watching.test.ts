@@ -19,7 +19,10 @@ t.teardown(() => Promise.all([kafka.stop(), kubernetes.stop()]));
 await kafka.createTopics({ live: 2, single: 1, still: 2, secret: 1 });
 await kafka.produce('still', [50, 50]);
 const still = { stopped: [10, 50], sleeping: [45, 50], deleted: [1, 1], marked: [49, 49], unwatched: [0, 0], 'internal-tool': [0, 0] };
-await kafka.commitAll([...Object.entries(still).map(([group, offsets]) => ({ group, topic: 'still', offsets })), { group: 'unwatched', topic: 'secret', offsets: [0] }]);
+await kafka.commitAll([
+  ...Object.entries(still).map(([group, offsets]) => ({ group, topic: 'still', offsets })),
+  { group: 'unwatched', topic: 'secret', offsets: [0] },
+]);
 const traffic = await startTraffic(t, kafka, { live: 2, single: 1 });
 await startConsumer(t, kafka, 'healthy', 'live');
 const stuck = await startConsumer(t, kafka, 'stuck', 'live', { stuckOn: 1 });
@@ -31,7 +34,14 @@ const scaler = (group, topic, spec = {}, annotations = {}) => {
   return { ...object, metadata: { ...object.metadata, annotations } };
 };
 const setActive = (name, status) => {
-  const patch = JSON.stringify({ status: { conditions: [{ type: 'Ready', status: 'True' }, { type: 'Active', status }] } });
+  const patch = JSON.stringify({
+    status: {
+      conditions: [
+        { type: 'Ready', status: 'True' },
+        { type: 'Active', status },
+      ],
+    },
+  });
   return kubernetes.kubectlOrThrow(['-n', 'orders', 'patch', 'scaledobject', name, '--subresource=status', '--type=merge', '-p', patch]);
 };
 await kubernetes.createNamespaces('orders');
@@ -55,7 +65,10 @@ const tokenNow = async () => Buffer.from((await inChart('get', 'secret', 'keda-k
 const token = await tokenNow();
 await chart.upgrade(values);
 await kubernetes.serveOnLoopback('keda-kafka', 'keda-kafka-monitor', { name: 'http', port });
-const pod = folderWith({ 'policy/policy.yaml': (await inChart('get', 'configmap', 'keda-kafka-policy')).data['policy.yaml'], 'monitor/token': token });
+const pod = folderWith({
+  'policy/policy.yaml': (await inChart('get', 'configmap', 'keda-kafka-policy')).data['policy.yaml'],
+  'monitor/token': token,
+});
 const chartArgs = (await inChart('get', 'deployment', 'keda-kafka-monitor')).spec.template.spec.containers[0].args;
 const { kubeconfig } = await kubernetes.serviceAccount('keda-kafka', 'keda-kafka-monitor');
 const [hook, alertmanager] = [await startReceiver(t, [503, 500]), await startReceiver(t)];
@@ -72,12 +85,16 @@ const get = async (path) => (await monitor.get(path)).json();
 const viaFlags = [`--monitor=${monitor.url}`, `--monitor-token-file=${pod}/monitor/token`];
 const plugin = (args, user = kubernetes) => offline(args, { env: { KUBECONFIG: user.kubeconfig } });
 const measuredRules = ['consumer-stuck', 'commit-noise', 'slo-measured', 'wake-flapping'];
-const rulesOf = ({ report }, name) => report.objects.find((object) => object.name === name).findings.filter(({ rule }) => measuredRules.includes(rule));
+const rulesOf = ({ report }, name) =>
+  report.objects.find((object) => object.name === name).findings.filter(({ rule }) => measuredRules.includes(rule));
 const settled = { healthy: 'OK', slow: 'WARN', stuck: 'STALL', stopped: 'STOP', sleeping: 'ASLEEP', marked: 'OK' };
 
 // It takes 15 seconds, so it runs beside the rest.
-const manifests = folderWith({ 'all.yaml': [scaler('healthy', 'live'), scaler('stuck', 'live'), scaler('marked', 'still', { minReplicaCount: 0 })] });
-const observe = (duration) => offline(['check', '-f', manifests, `--bootstrap-server=${kafka.bootstrap}`, `--observe=${duration}`, '-o', 'json']);
+const manifests = folderWith({
+  'all.yaml': [scaler('healthy', 'live'), scaler('stuck', 'live'), scaler('marked', 'still', { minReplicaCount: 0 })],
+});
+const observe = (duration) =>
+  offline(['check', '-f', manifests, `--bootstrap-server=${kafka.bootstrap}`, `--observe=${duration}`, '-o', 'json']);
 await untilStatuses(monitor, { stuck: 'STALL' });
 const observing = observe('16s');
 
@@ -85,7 +102,11 @@ await t.test('each kind of group gets its status', async (t) => {
   const groups = await untilStatuses(monitor, { ...settled, deleted: 'STOP', unwatched: 'STOP', 'internal-tool': undefined });
   t.same(groups.stuck.topics[0].flagged, { STALL: [1] });
   t.same(groups.marked.topics[0].flagged, { marker: [0, 1] });
-  t.same(groups.unwatched.topics.map(({ topic }) => topic), ['still'], 'a denied topic is left out');
+  t.same(
+    groups.unwatched.topics.map(({ topic }) => topic),
+    ['still'],
+    'a denied topic is left out',
+  );
   t.match(groups.stopped.topics[0], { lag: 40, produceRate: 0, consumeRate: 0 });
   const [{ produceRate, consumeRate, commitIntervalSeconds, lagSeconds }] = groups.slow.topics;
   t.ok(consumeRate > 0 && consumeRate < produceRate && commitIntervalSeconds >= 0.15 && lagSeconds > 1, JSON.stringify(groups.slow.topics));
@@ -123,34 +144,57 @@ await t.test("metrics have kafka_exporter's names and labels, and agree with Kaf
     'kafka_consumergroup_members{consumergroup="healthy"} 1',
     'keda_kafka_group_status{kafka_cluster="main",consumergroup="sleeping",status="ASLEEP"} 1',
     'keda_kafka_topic_groups{kafka_cluster="main",topic="live"} 2',
-  ]) t.ok(lines.includes(line), line);
+  ])
+    t.ok(lines.includes(line), line);
   await kafka.commit('odd "name"\\\n/x', 'still', [50]);
-  await monitor.waitUntil('an odd name', async () => (await monitor.get(`/v3/kafka/main/consumer/${encodeURIComponent('odd "name"\\\n/x')}`)).ok);
+  await monitor.waitUntil(
+    'an odd name',
+    async () => (await monitor.get(`/v3/kafka/main/consumer/${encodeURIComponent('odd "name"\\\n/x')}`)).ok,
+  );
   const ours = (await (await monitor.get('/metrics')).text()).split('\n').filter((line) => /^(# \w+ )?(keda_)?kafka_/.test(line));
-  t.match(await run(await program('promtool'), ['check', 'metrics'], { stdin: `${ours.join('\n')}\n` }), { stderr: /^(kafka_\w+_sum non-histogram.*\n)*$/ });
+  t.match(await run(await program('promtool'), ['check', 'metrics'], { stdin: `${ours.join('\n')}\n` }), {
+    stderr: /^(kafka_\w+_sum non-histogram.*\n)*$/,
+  });
 });
 
 await t.test("Burrow's read API", async (t) => {
-  t.match(await get('/v3/kafka'), { error: false, message: 'cluster list returned', clusters: ['main'], request: { url: '/v3/kafka', host: String } });
+  t.match(await get('/v3/kafka'), {
+    error: false,
+    message: 'cluster list returned',
+    clusters: ['main'],
+    request: { url: '/v3/kafka', host: String },
+  });
   t.same((await get('/v3/kafka/main')).module.servers, [labBootstrap]);
   t.same((await get('/v3/kafka/main/topic')).topics, ['__consumer_offsets', 'live', 'single', 'still']);
   t.same((await get('/v3/kafka/main/topic/still')).offsets, [50, 50]);
   t.same((await get('/v3/kafka/main/topic/live/consumers')).consumers, ['healthy', 'stuck']);
   t.ok((await get('/v3/kafka/main/consumer')).consumers.includes('stopped'));
   const [detail] = (await get('/v3/kafka/main/consumer/stopped')).topics.still;
-  t.match(detail, { offsets: [...Array(9).fill(null), { offset: 10, timestamp: Number, observedAt: Number }], owner: '', client_id: '', 'current-lag': 40 });
+  t.match(detail, {
+    offsets: [...Array(9).fill(null), { offset: 10, timestamp: Number, observedAt: Number }],
+    owner: '',
+    client_id: '',
+    'current-lag': 40,
+  });
   const { status } = await get('/v3/kafka/main/consumer/stuck/status');
   t.same(Object.keys(status), ['cluster', 'group', 'status', 'complete', 'partitions', 'partition_count', 'maxlag', 'totallag']);
   t.same(Object.keys(status.maxlag), ['topic', 'partition', 'owner', 'client_id', 'status', 'start', 'end', 'current_lag', 'complete']);
-  t.match(status, { status: 'ERR', complete: 1, partition_count: 2, partitions: { length: 1, 0: { partition: 1, status: 'STALL', owner: '/127.0.0.1', end: { offset: 1 } } } });
+  t.match(status, {
+    status: 'ERR',
+    complete: 1,
+    partition_count: 2,
+    partitions: { length: 1, 0: { partition: 1, status: 'STALL', owner: '/127.0.0.1', end: { offset: 1 } } },
+  });
   t.equal((await get('/v3/kafka/main/consumer/stuck/lag')).status.partitions.length, 2);
-  for (const path of ['other/consumer', 'main/topic/secret', 'main/consumer/nobody', 'main/consumer/nobody/lag']) t.equal((await monitor.get(`/v3/kafka/${path}`)).status, 404, path);
+  for (const path of ['other/consumer', 'main/topic/secret', 'main/consumer/nobody', 'main/consumer/nobody/lag'])
+    t.equal((await monitor.get(`/v3/kafka/${path}`)).status, 404, path);
   t.equal((await get('/v3/kafka/main/consumer/nobody/status')).status.status, 'NOTFOUND');
 });
 
 await t.test('all but the probes needs the token', async (t) => {
   for (const path of ['/metrics', '/v3/kafka', '/v1/groups', '/v1/alerts', '/healthz/../metrics', '/nothing']) {
-    for (const headers of [{}, { authorization: 'Bearer wrong' }, { 'x-keda-kafka-token': '' }]) t.equal((await fetch(monitor.url + path, { headers })).status, 401, path);
+    for (const headers of [{}, { authorization: 'Bearer wrong' }, { 'x-keda-kafka-token': '' }])
+      t.equal((await fetch(monitor.url + path, { headers })).status, 401, path);
   }
   t.equal((await fetch(`${monitor.url}/healthz`)).status, 200);
   t.notMatch(monitor.log(), token);
@@ -158,38 +202,73 @@ await t.test('all but the probes needs the token', async (t) => {
 });
 
 await t.test("the plugin finds the chart's monitor, for those who may read it", async (t) => {
-  await kubernetes.kubectlOrThrow(['create', 'clusterrole', 'viewer', '--verb=get,list', '--resource=scaledobjects.keda.sh,scaledjobs.keda.sh,deployments.apps']);
+  await kubernetes.kubectlOrThrow([
+    'create',
+    'clusterrole',
+    'viewer',
+    '--verb=get,list',
+    '--resource=scaledobjects.keda.sh,scaledjobs.keda.sh,deployments.apps',
+  ]);
   await kubernetes.kubectlOrThrow(['create', 'clusterrolebinding', 'viewer', '--clusterrole=viewer', '--group=system:authenticated']);
   const args = ['-n', 'orders', `--policy=${pod}/policy/policy.yaml`, '-o', 'json'];
   const [developer, stranger] = await Promise.all([kubernetes.user('dana', ['developers']), kubernetes.user('sam')]);
   // On a starved machine the monitor may fall behind, and then it knows nothing for a window.
   const once = (what, command, isSettled) => monitor.waitUntil(what, () => command().then((outcome) => isSettled(outcome) && outcome));
-  const checked = await once('the measured rules', () => plugin(['check', ...args], developer), (outcome) => rulesOf(outcome, 'slow').length >= 2);
+  const checked = await once(
+    'the measured rules',
+    () => plugin(['check', ...args], developer),
+    (outcome) => rulesOf(outcome, 'slow').length >= 2,
+  );
   t.match(rulesOf(checked, 'stuck'), [{ rule: 'consumer-stuck', message: 'Partition 1 is stalled' }]);
   t.match(rulesOf(checked, 'stopped'), [{ rule: 'consumer-stuck', message: 'Partition 0 is stopped' }]);
   t.match(rulesOf(checked, 'marked'), [{ rule: 'consumer-stuck', message: /transaction marker.*keeps the object awake/ }]);
-  t.match(rulesOf(checked, 'slow').filter(({ rule }) => rule === 'slo-measured'), [{ message: 'under backlog' }, { message: '1 partition can carry' }]);
+  t.match(
+    rulesOf(checked, 'slow').filter(({ rule }) => rule === 'slo-measured'),
+    [{ message: 'under backlog' }, { message: '1 partition can carry' }],
+  );
   t.same([...rulesOf(checked, 'sleeping'), ...rulesOf(checked, 'healthy')], []);
   const refused = await plugin(['check', 'stuck', ...args], stranger);
-  t.match(refused.report.objects[0].unchecked.find(({ rules }) => rules.includes('consumer-stuck')).reason, 'Ask for the Role keda-kafka-monitor-reader');
+  t.match(
+    refused.report.objects[0].unchecked.find(({ rules }) => rules.includes('consumer-stuck')).reason,
+    'Ask for the Role keda-kafka-monitor-reader',
+  );
 
-  const { report } = await once('the statuses', () => plugin(['lag', ...args], developer), ({ stdout }) => !stdout.includes('UNKNOWN'));
+  const { report } = await once(
+    'the statuses',
+    () => plugin(['lag', ...args], developer),
+    ({ stdout }) => !stdout.includes('UNKNOWN'),
+  );
   const row = (group) => report.groups.find((one) => one.group === group);
   t.match(row('stopped'), { topic: 'still', object: 'orders/stopped', lag: 40, status: 'STOP', trend: 'steady' });
   t.match(row('slow'), { trend: 'rising' });
   t.equal(row('unwatched'), undefined);
-  const readers = await once('the readers', () => offline(['lag', '--topic=live', ...viaFlags]), ({ stdout }) => stdout.includes('STALL'));
-  t.match(readers.stdout, /^GROUP +TOPIC +MEMBERS +LAG +IN +OUT +TREND +STATUS +DRAIN\nstuck +live +1 .* rising +STALL +never\nhealthy +live .*\n$/);
+  const readers = await once(
+    'the readers',
+    () => offline(['lag', '--topic=live', ...viaFlags]),
+    ({ stdout }) => stdout.includes('STALL'),
+  );
+  t.match(
+    readers.stdout,
+    /^GROUP +TOPIC +MEMBERS +LAG +IN +OUT +TREND +STATUS +DRAIN\nstuck +live +1 .* rising +STALL +never\nhealthy +live .*\n$/,
+  );
   t.match(await offline(['check', '-f', manifests, `--monitor=${monitor.url}`]), { code: 2, stdout: 'needs a token' });
 });
 
 await t.test('the webhook warns from memory, whether or not the monitor answers', async (t) => {
-  const webhook = await startWebhook({ kubernetes, register: false, policy, args: [...viaFlags, '--facts-max-age=4s', '--audit-interval=1s'] });
+  const webhook = await startWebhook({
+    kubernetes,
+    register: false,
+    policy,
+    args: [...viaFlags, '--facts-max-age=4s', '--audit-interval=1s'],
+  });
   t.teardown(() => webhook.stop());
-  const review = async () => JSON.parse((await postReview(webhook.port, reviewOf(scaler('stuck', 'live')), { ca: webhook.authority.cert })).body).response;
+  const review = async () =>
+    JSON.parse((await postReview(webhook.port, reviewOf(scaler('stuck', 'live')), { ca: webhook.authority.cert })).body).response;
   const warns = async () => String((await review()).warnings).includes('[consumer-stuck]');
   await webhook.waitUntil('a warning', warns);
-  await webhook.waitUntil('a report', async () => (await kubernetes.kubectlOrThrow(['-n', 'orders', 'get', 'reports', '-o', 'json'])).includes('Partition 1 is stalled'));
+  await webhook.waitUntil('a report', async () =>
+    (await kubernetes.kubectlOrThrow(['-n', 'orders', 'get', 'reports', '-o', 'json'])).includes('Partition 1 is stalled'),
+  );
   monitor.signal('SIGSTOP');
   t.teardown(() => monitor.signal('SIGCONT'));
   t.ok(await warns(), 'with the monitor frozen');
@@ -214,7 +293,10 @@ await t.test('with no monitor, the plugin samples', async (t) => {
   t.notOk(unchecked(observed, 'healthy').includes('consumer-stuck'));
   t.ok(unchecked(observed, 'marked').includes('wake-flapping'), 'what needs a longer window is unchecked');
   t.ok(rulesOf(brief, 'stuck').length === 0 && unchecked(brief, 'stuck').includes('consumer-stuck'), 'and so is a stall, after one second');
-  t.match(listed.report.groups.find(({ group }) => group === 'stopped'), { lag: 40, members: 0, status: 'UNKNOWN' });
+  t.match(
+    listed.report.groups.find(({ group }) => group === 'stopped'),
+    { lag: 40, members: 0, status: 'UNKNOWN' },
+  );
 
   t.equal(recorded.code, 0);
   t.match(readFileSync(file, 'utf8'), /^time,messages_per_second\n(\d{4}-\d\d-\d\dT\d\d:\d\d:\d\dZ,[\d.]+\n){2,5}$/);
@@ -228,12 +310,22 @@ await t.test('with no monitor, the plugin samples', async (t) => {
 });
 
 await t.test('alerts open and resolve once each, and the watchlist follows the cluster', async (t) => {
-  const opened = ['KafkaLagTooOld slow', 'KafkaPartitionStuck deleted', 'KafkaPartitionStuck stopped', 'KafkaPartitionStuck stuck'].map((alert) => `firing ${alert}`);
+  const opened = ['KafkaLagTooOld slow', 'KafkaPartitionStuck deleted', 'KafkaPartitionStuck stopped', 'KafkaPartitionStuck stuck'].map(
+    (alert) => `firing ${alert}`,
+  );
   await untilStatuses(monitor, settled);
   t.same(hook.events().sort(), opened, 'despite two refusals; none for a group that is asleep, has a marker, or is not watched');
   const sent = alertmanager.requests.flatMap(({ body }) => body).find(({ labels }) => labels.consumergroup === 'stuck');
   t.equal(alertmanager.requests[0].path, '/api/v2/alerts');
-  t.same(sent.labels, { alertname: 'KafkaPartitionStuck', severity: 'warning', kafka_cluster: 'main', consumergroup: 'stuck', topic: 'live', namespace: 'orders', scaler: 'stuck' });
+  t.same(sent.labels, {
+    alertname: 'KafkaPartitionStuck',
+    severity: 'warning',
+    kafka_cluster: 'main',
+    consumergroup: 'stuck',
+    topic: 'live',
+    namespace: 'orders',
+    scaler: 'stuck',
+  });
 
   stuck.stuckOn = undefined;
   await kafka.withAdmin((admin) => admin.deleteGroups(['deleted']));
@@ -242,7 +334,10 @@ await t.test('alerts open and resolve once each, and the watchlist follows the c
   await setActive('sleeping', 'True');
   await untilStatuses(monitor, { stuck: 'OK', deleted: undefined, sleeping: 'STOP' });
   await monitor.waitUntil('the changes', () => hook.events().length >= 8);
-  const later = ['firing KafkaPartitionStuck sleeping', ...['deleted', 'stopped', 'stuck'].map((group) => `resolved KafkaPartitionStuck ${group}`)];
+  const later = [
+    'firing KafkaPartitionStuck sleeping',
+    ...['deleted', 'stopped', 'stuck'].map((group) => `resolved KafkaPartitionStuck ${group}`),
+  ];
   t.same(hook.events().slice(4).sort(), later);
   t.equal(await monitor.metric('kafka_consumergroup_lag{consumergroup="deleted"'), undefined);
   traffic.paused = true;
@@ -251,13 +346,16 @@ await t.test('alerts open and resolve once each, and the watchlist follows the c
 
 await t.test('a watchlist from a file follows changes, and reading changes nothing in Kafka', async (t) => {
   const before = await Promise.all([kafka.listTopics(), kafka.listGroups()]);
-  const file = join(folderWith({ 'list.yaml': 'groups:\n  - { group: stopped, sleeps: true }\n  - { group: nobody, topics: [nothing] }\n' }), 'list.yaml');
+  const file = join(
+    folderWith({ 'list.yaml': 'groups:\n  - { group: stopped, sleeps: true }\n  - { group: nobody, topics: [nothing] }\n' }),
+    'list.yaml',
+  );
   const own = await startMonitor([`--bootstrap-server=${kafka.bootstrap}`, `--watchlist=${file}`, ...quick, '--alert-after=0s']);
   t.teardown(() => own.stop());
   await untilStatuses(own, { stopped: 'ASLEEP', unwatched: 'STOP', nobody: undefined });
   t.equal(await own.metric('keda_kafka_monitor_open_alerts'), 0);
   writeFileSync(file, 'groups:\n  - { group: unwatched, topics: [still] }\n');
-  const alerts = await own.waitUntil('an alert', async () => ((await (await own.get('/v1/alerts')).json()).alerts[0]));
+  const alerts = await own.waitUntil('an alert', async () => (await (await own.get('/v1/alerts')).json()).alerts[0]);
   t.match(alerts, { cluster: 'default', group: 'unwatched', topic: 'still' });
   t.same(await Promise.all([kafka.listTopics(), kafka.listGroups()]), before);
 });

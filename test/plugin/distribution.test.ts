@@ -13,18 +13,35 @@ t.setTimeout(900_000);
 
 // Packing builds afresh, which must not take dist away from the other tests.
 const source = scratchDirectory('source');
-cpSync(root, source, { recursive: true, filter: (path) => !/^(node_modules|dist|release|\.git|\.tap)$|\.compiled\.js$/.test(basename(path)) });
+cpSync(root, source, {
+  recursive: true,
+  filter: (path) => !/^(node_modules|dist|release|\.git|\.tap)$|\.compiled\.js$/.test(basename(path)),
+});
 const inSource = (command, ...args) => runOrThrow(command, args, { cwd: source, env: bareEnv });
 
 const kubectl = await program('kubectl');
-const cwd = folderWith({ 'so.yaml': scaledObject({ annotations: slo, metadata: { lagThreshold: '2000' } }), 'other.json': '{"name":"no manifest"}' });
+const cwd = folderWith({
+  'so.yaml': scaledObject({ annotations: slo, metadata: { lagThreshold: '2000' } }),
+  'other.json': '{"name":"no manifest"}',
+});
 
 async function works(t, PATH) {
   const plugin = (...args) => run(kubectl, ['keda-kafka', ...args], { cwd, env: { ...bareEnv, PATH } });
   t.match(await plugin('check', '-f', 'so.yaml'), { code: 1, stdout: /^error\[lag-threshold-slo\]/, stderr: /^$/ });
   t.match(await plugin('explain', 'topic-missing'), { code: 0, stdout: /Examples/ });
   const listener = await startStandIn((socket) => socket.destroy());
-  const live = await plugin('check', '-f', 'so.yaml', '-o', 'html', '--live', '--bootstrap-server', listener.address, '--server', listener.address);
+  const live = await plugin(
+    'check',
+    '-f',
+    'so.yaml',
+    '-o',
+    'html',
+    '--live',
+    '--bootstrap-server',
+    listener.address,
+    '--server',
+    listener.address,
+  );
   listener.close();
   t.match(live, { code: 2, stdout: /kafka-access/, stderr: /^problem: The API server at/ }, 'both clients are in it');
 }
@@ -38,7 +55,19 @@ async function install(specifier) {
 t.test('from a git URL', async (t) => {
   await inSource('git', 'init', '--quiet');
   await inSource('git', 'add', '--all');
-  await inSource('git', '-c', 'user.name=test', '-c', 'user.email=test@example.com', '-c', 'commit.gpgSign=false', 'commit', '--quiet', '-m', 'Test');
+  await inSource(
+    'git',
+    '-c',
+    'user.name=test',
+    '-c',
+    'user.email=test@example.com',
+    '-c',
+    'commit.gpgSign=false',
+    'commit',
+    '--quiet',
+    '-m',
+    'Test',
+  );
   await works(t, (await install(`git+file://${source}`)).PATH);
 });
 
@@ -50,7 +79,10 @@ t.test('built in a checkout', async (t) => {
     const archive = (await inSource('npm', 'pack', '--silent')).trim();
     const { prefix, PATH } = await install(join(source, archive));
     await works(t, PATH);
-    t.match(readFileSync(join(prefix, 'lib/node_modules/keda-kafka/dist/THIRD-PARTY-NOTICES.txt'), 'utf8'), /^kafkajs 2\.2\.4 \(MIT\)\n\n[^-]*Permission is hereby/m);
+    t.match(
+      readFileSync(join(prefix, 'lib/node_modules/keda-kafka/dist/THIRD-PARTY-NOTICES.txt'), 'utf8'),
+      /^kafkajs 2\.2\.4 \(MIT\)\n\n[^-]*Permission is hereby/m,
+    );
     t.equal(await runOrThrow('kubectl_complete-keda_kafka', ['check', '-o', 'sa'], { env: { ...bareEnv, PATH } }), 'sarif\n:4\n');
 
     const [{ entry, args }] = parse(readFileSync(join(root, '.pre-commit-hooks.yaml'), 'utf8'));

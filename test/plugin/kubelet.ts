@@ -23,12 +23,21 @@ export async function startKubelet(kubernetes, ports) {
       return socket.close();
     }
     const pod = connect(ports[target], '127.0.0.1');
-    pod.on('data', (bytes) => send(0, bytes)).on('error', () => undefined).on('close', () => socket.close());
+    pod
+      .on('data', (bytes) => send(0, bytes))
+      .on('error', () => undefined)
+      .on('close', () => socket.close());
     socket.on('message', (message) => pod.write(message.subarray(1))).on('close', () => pod.destroy());
   });
   await once(server.listen(0, '127.0.0.1'), 'listening');
-  const status = { addresses: [{ type: 'InternalIP', address: '127.0.0.1' }], daemonEndpoints: { kubeletEndpoint: { Port: server.address().port } } };
-  await kubernetes.kubectlOrThrow(['create', '-f', '-'], JSON.stringify({ apiVersion: 'v1', kind: 'Node', metadata: { name: 'lab' }, status }));
+  const status = {
+    addresses: [{ type: 'InternalIP', address: '127.0.0.1' }],
+    daemonEndpoints: { kubeletEndpoint: { Port: server.address().port } },
+  };
+  await kubernetes.kubectlOrThrow(
+    ['create', '-f', '-'],
+    JSON.stringify({ apiVersion: 'v1', kind: 'Node', metadata: { name: 'lab' }, status }),
+  );
 
   return {
     forwarded,

@@ -30,7 +30,8 @@ const [kubernetes, kafka] = await Promise.all([
     secured: true,
     advertise: () => 'broker-0.brokers.kafka.svc:9094',
     properties: {
-      'listener.security.protocol.map': 'CONTROLLER:PLAINTEXT,PLAIN:PLAINTEXT,ADVERTISED:SSL,TLS:SSL,MTLS:SSL,SASL:SASL_PLAINTEXT,SASLTLS:SASL_SSL',
+      'listener.security.protocol.map':
+        'CONTROLLER:PLAINTEXT,PLAIN:PLAINTEXT,ADVERTISED:SSL,TLS:SSL,MTLS:SSL,SASL:SASL_PLAINTEXT,SASLTLS:SASL_SSL',
       'listener.name.advertised.ssl.keystore.key': key,
       'listener.name.advertised.ssl.keystore.certificate.chain': cert,
     },
@@ -49,15 +50,26 @@ const core = (kind, namespace, name, rest = {}) => ({ apiVersion: 'v1', kind, me
 const rbac = (kind, namespace, name, rest) => ({ ...core(kind, namespace, name, rest), apiVersion: 'rbac.authorization.k8s.io/v1' });
 
 function consumer(namespace, name, { spec = {}, metadata = {}, env = [], ...rest } = {}) {
-  const object = scaledObject({ ...rest, name, spec: { scaleTargetRef: { name }, ...spec }, metadata: { bootstrapServers: kafka.bootstrap, ...metadata } });
+  const object = scaledObject({
+    ...rest,
+    name,
+    spec: { scaleTargetRef: { name }, ...spec },
+    metadata: { bootstrapServers: kafka.bootstrap, ...metadata },
+  });
   const template = { metadata: { labels: { app: name } }, spec: { containers: [{ name: 'app', image: 'app', env }] } };
-  const workload = { ...core('Deployment', namespace, name, { spec: { selector: { matchLabels: { app: name } }, template } }), apiVersion: 'apps/v1' };
+  const workload = {
+    ...core('Deployment', namespace, name, { spec: { selector: { matchLabels: { app: name } }, template } }),
+    apiVersion: 'apps/v1',
+  };
   return [{ ...object, metadata: { ...object.metadata, namespace, labels: { app: name } } }, workload];
 }
 
 function login(namespace, name, stringData) {
   const secretTargetRef = Object.keys(stringData).map((parameter) => ({ parameter, name, key: parameter }));
-  return [core('Secret', namespace, name, { stringData }), { ...core('TriggerAuthentication', namespace, name, { spec: { secretTargetRef } }), apiVersion: 'keda.sh/v1alpha1' }];
+  return [
+    core('Secret', namespace, name, { stringData }),
+    { ...core('TriggerAuthentication', namespace, name, { spec: { secretTargetRef } }), apiVersion: 'keda.sh/v1alpha1' },
+  ];
 }
 
 const using = (name, metadata) => ({ trigger: { authenticationRef: { name } }, metadata });
@@ -83,7 +95,10 @@ await kubernetes.apply(
   ...consumer('orders', 'good'),
   ...consumer('orders', 'high', { spec: { minReplicaCount: 30, maxReplicaCount: 30 } }),
   ...consumer('orders', 'typo', { metadata: { topic: 'order.v1' } }),
-  { ...core('ScaledJob', 'orders', 'job', { spec: { jobTargetRef: { template: {} }, maxReplicaCount: 24, triggers: jobSpec.triggers } }), apiVersion: 'keda.sh/v1alpha1' },
+  {
+    ...core('ScaledJob', 'orders', 'job', { spec: { jobTargetRef: { template: {} }, maxReplicaCount: 24, triggers: jobSpec.triggers } }),
+    apiVersion: 'keda.sh/v1alpha1',
+  },
   ...login('secure', 'scram', { sasl: 'scram_sha512', tls: 'enable', ca: kafka.authority.cert, ...kafkaUsers.reader }),
   ...consumer('secure', 'scram', using('scram', { bootstrapServers: kafka.address('saslTls') })),
   ...login('inside', 'tls', { tls: 'enable', ca: authority.cert }),
@@ -91,14 +106,25 @@ await kubernetes.apply(
   core('Service', 'kafka', 'bootstrap', { spec: { selector: { app: 'kafka' }, ports: [{ name: 'tls', port: 9093, targetPort: 'tls' }] } }),
   core('Service', 'kafka', 'brokers', { spec: { selector: { app: 'kafka' }, clusterIP: 'None' } }),
   core('Service', 'kafka', 'alias', { spec: { type: 'ExternalName', externalName: 'localhost' } }),
-  rbac('ClusterRole', undefined, 'tenant', { rules: [{ apiGroups: ['keda.sh', 'apps'], resources: ['scaledobjects', 'triggerauthentications', 'deployments'], verbs: ['get', 'list'] }] }),
+  rbac('ClusterRole', undefined, 'tenant', {
+    rules: [
+      { apiGroups: ['keda.sh', 'apps'], resources: ['scaledobjects', 'triggerauthentications', 'deployments'], verbs: ['get', 'list'] },
+    ],
+  }),
   ...['orders', 'inside', 'secure', 'default'].map((namespace) =>
-    rbac('RoleBinding', namespace, 'tenant', { roleRef: { kind: 'ClusterRole', name: 'tenant' }, subjects: [{ kind: 'User', name: 'tenant' }] }),
+    rbac('RoleBinding', namespace, 'tenant', {
+      roleRef: { kind: 'ClusterRole', name: 'tenant' },
+      subjects: [{ kind: 'User', name: 'tenant' }],
+    }),
   ),
 );
 await kubelet.runPod(
   { namespace: 'kafka', name: 'broker-0', labels: { app: 'kafka' } },
-  { hostname: 'broker-0', subdomain: 'brokers', containers: [{ name: 'kafka', image: 'kafka', ports: [{ name: 'tls', containerPort: 9094 }] }] },
+  {
+    hostname: 'broker-0',
+    subdomain: 'brokers',
+    containers: [{ name: 'kafka', image: 'kafka', ports: [{ name: 'tls', containerPort: 9094 }] }],
+  },
 );
 const tenant = await kubernetes.user('tenant');
 
@@ -118,8 +144,14 @@ t.test('stored objects are selected as kubectl would, and judged against live Ka
   t.same(Object.keys(byName(named)), ['good', 'job']);
   t.match(await plugin(['check', '-n', 'empty']), { code: 0, stdout: /Only namespace empty[^]*No object with a Kafka trigger/ });
   t.match(await plugin(['check', '-n', 'odrers']), { code: 2, stdout: /Namespace "odrers" does not exist/ });
-  t.match(await plugin(['explain', 'good', '-n', 'orders', ...allowKafka]), { code: 0, stdout: /0 +100 +700 +600 +█+[^]*2 replicas\. The lag sets it/ });
-  t.match(await plugin(['audit', ...allowKafka, '--allow-host', '127.0.0.*']), { code: 1, stdout: /No KEDA operator[^]*secure|secure[^]*No KEDA operator/ });
+  t.match(await plugin(['explain', 'good', '-n', 'orders', ...allowKafka]), {
+    code: 0,
+    stdout: /0 +100 +700 +600 +█+[^]*2 replicas\. The lag sets it/,
+  });
+  t.match(await plugin(['audit', ...allowKafka, '--allow-host', '127.0.0.*']), {
+    code: 1,
+    stdout: /No KEDA operator[^]*secure|secure[^]*No KEDA operator/,
+  });
 });
 
 t.test('files are checked live with no cluster, and still checked when the cluster is away', async (t) => {
@@ -138,8 +170,16 @@ t.test("the user's policy says where to dial and as whom, and KEDA's version com
   const credentials = { sasl: 'scram_sha512', username: kafkaUsers.reader.username, passwordFile: 'password' };
   const clusters = [{ bootstrapServers: [stranger.address], connect: [kafka.address('sasl')], credentials }];
   // KEDA 2.19 refuses sasl in both places, and 2.20 does not.
-  const objects = [...consumer('scratch', 'x', using('both', { bootstrapServers: stranger.address, sasl: 'plaintext' })), ...login('scratch', 'both', { sasl: 'plaintext', username: 'a', password: 'b' })];
-  const cwd = folderWith({ 'policy.yaml': { kedaNamespace: 'scratch', clusters }, password: kafkaUsers.reader.password, 'so.yaml': objects, 'kustomization.yaml': { resources: ['so.yaml'] } });
+  const objects = [
+    ...consumer('scratch', 'x', using('both', { bootstrapServers: stranger.address, sasl: 'plaintext' })),
+    ...login('scratch', 'both', { sasl: 'plaintext', username: 'a', password: 'b' }),
+  ];
+  const cwd = folderWith({
+    'policy.yaml': { kedaNamespace: 'scratch', clusters },
+    password: kafkaUsers.reader.password,
+    'so.yaml': objects,
+    'kustomization.yaml': { resources: ['so.yaml'] },
+  });
   const [, operator] = consumer('scratch', 'operator');
   operator.spec.template.spec.containers = [{ name: 'keda-operator', image: 'keda:2.19.0' }];
   await kubernetes.apply(operator);
@@ -171,16 +211,21 @@ t.test('a host that nobody named is not dialled', async (t) => {
   t.equal(await agreed.exitCode(), 1);
 });
 
-t.test("a Secret of the cluster goes only where it already goes, or where the user says", async (t) => {
+t.test('a Secret of the cluster goes only where it already goes, or where the user says', async (t) => {
   const anyHost = ['--allow-host', '127.0.0.*'];
   t.equal(stageOf(await check(['-n', 'secure', ...anyHost])), 'read');
-  const edited = fileOf(consumer('secure', 'scram', { ...using('scram', { bootstrapServers: kafka.address('saslTls'), lagThreshold: '5' }) })[0]);
+  const edited = fileOf(
+    consumer('secure', 'scram', { ...using('scram', { bootstrapServers: kafka.address('saslTls'), lagThreshold: '5' }) })[0],
+  );
   t.equal(stageOf(await check(['-f', edited, '--live', ...anyHost])), 'read');
 
   const fromSecret = [{ name: 'TOPIC', valueFrom: { secretKeyRef: { name: 'scram', key: 'password' } } }];
   const moved = fileOf(
     ...consumer('secure', 'scram', using('scram', { bootstrapServers: stranger.address })),
-    ...consumer('secure', 'as-topic', { env: fromSecret, metadata: { bootstrapServers: stranger.address, topic: null, topicFromEnv: 'TOPIC' } }),
+    ...consumer('secure', 'as-topic', {
+      env: fromSecret,
+      metadata: { bootstrapServers: stranger.address, topic: null, topicFromEnv: 'TOPIC' },
+    }),
   );
   const held = await check(['-f', moved, '--live', ...anyHost]);
   t.equal(held.report.objects.filter(({ findings }) => findings.some(({ message }) => message.includes('would send a Secret'))).length, 2);
@@ -202,8 +247,21 @@ t.test('credentials that only KEDA holds, and token endpoints', async (t) => {
   t.teardown(() => void endpoint.close());
   const endpointAddress = `127.0.0.1:${endpoint.address().port}`;
   const bootstrapServers = kafka.address('saslTls');
-  const oauth = { sasl: 'oauthbearer', tls: 'enable', ca: kafka.authority.cert, username: 'a', password: 'b', oauthTokenEndpointUri: `http://${endpointAddress}/` };
-  const args = ['-f', fileOf(...consumer('scratch', 'oauth', using('oauth', { bootstrapServers })), ...login('scratch', 'oauth', oauth)), '--live', '--allow-host', bootstrapServers];
+  const oauth = {
+    sasl: 'oauthbearer',
+    tls: 'enable',
+    ca: kafka.authority.cert,
+    username: 'a',
+    password: 'b',
+    oauthTokenEndpointUri: `http://${endpointAddress}/`,
+  };
+  const args = [
+    '-f',
+    fileOf(...consumer('scratch', 'oauth', using('oauth', { bootstrapServers })), ...login('scratch', 'oauth', oauth)),
+    '--live',
+    '--allow-host',
+    bootstrapServers,
+  ];
   t.same([stageOf(await check(args)), tokens], ['not listed', 0]);
   t.same([stageOf(await check([...args, '--allow-host', endpointAddress])), tokens], ['read', 1]);
 
@@ -212,7 +270,14 @@ t.test('credentials that only KEDA holds, and token endpoints', async (t) => {
     ...consumer('scratch', 'kerberos', using('kerberos', { bootstrapServers: stranger.address })),
     ...login('scratch', 'kerberos', { sasl: 'gssapi', username: 'a', password: 'b', realm: 'R', kerberosConfig: '[libdefaults]' }),
     ...consumer('scratch', 'msk', {
-      metadata: { bootstrapServers: stranger.address, sasl: 'oauthbearer', saslTokenProvider: 'aws_msk_iam', tls: 'enable', awsRegion: 'eu-west-1', identityOwner: 'operator' },
+      metadata: {
+        bootstrapServers: stranger.address,
+        sasl: 'oauthbearer',
+        saslTokenProvider: 'aws_msk_iam',
+        tls: 'enable',
+        awsRegion: 'eu-west-1',
+        identityOwner: 'operator',
+      },
     }),
   );
   const env = { AWS_ACCESS_KEY_ID: 'ours', AWS_SECRET_ACCESS_KEY: 'ours', AWS_EC2_METADATA_DISABLED: 'true' };
@@ -228,7 +293,8 @@ t.test('Kafka inside the cluster is reached through a port-forward, with no flag
   t.match(inside, { code: 1, report: { objects: [{ triggers: [{ partitions: 24, lag: 600 }] }] } });
   t.same(kubelet.forwarded, ['kafka/broker-0:9094', 'kafka/broker-0:9094'], 'the Service, then the advertised broker');
 
-  const at = (bootstrapServers, ...args) => check(['-f', fileOf(...consumer('scratch', 'x', { metadata: { bootstrapServers } })), '--live', ...args]);
+  const at = (bootstrapServers, ...args) =>
+    check(['-f', fileOf(...consumer('scratch', 'x', { metadata: { bootstrapServers } })), '--live', ...args]);
   // This listener advertises a loopback address, which is the user's machine and no part of the cluster.
   t.match(await at('broker-0.brokers.kafka:9092'), { code: 2, stdout: /outside the cluster and was not dialled/ });
   t.equal(stageOf(await at('broker-0.brokers.kafka:9092', ...allowKafka)), 'read');
@@ -247,25 +313,42 @@ t.test("kubectl's connection flags, and rights on one namespace", async (t) => {
   t.match([limited.code, verdicts(byName(limited).high)], [1, ['error min-over-partitions']]);
   t.match(limited.report.notes.join(), /ScaledJobs were not checked[^]*no permission to read KafkaTopics/);
   t.match(await plugin(['check', '-A'], { user: tenant }), { code: 2, stdout: /Only namespace default was checked/ });
-  t.match(await plugin(['check', '-n', 'secure', '--allow-host', '127.0.0.1', '--as', 'tenant']), { code: 2, stdout: /no permission to read Secrets/ });
+  t.match(await plugin(['check', '-n', 'secure', '--allow-host', '127.0.0.1', '--as', 'tenant']), {
+    code: 2,
+    stdout: /no permission to read Secrets/,
+  });
 
   const admin = await kubernetes.authority.client('admin', ['system:masters']);
   const credential = { kind: 'ExecCredential', status: { clientCertificateData: admin.cert, clientKeyData: admin.key } };
-  const exec = { apiVersion: 'client.authentication.k8s.io/v1', command: 'sh', args: ['-c', 'echo "Signing in: $KUBERNETES_EXEC_INFO" >&2; printf %s "$IT"'] };
+  const exec = {
+    apiVersion: 'client.authentication.k8s.io/v1',
+    command: 'sh',
+    args: ['-c', 'echo "Signing in: $KUBERNETES_EXEC_INFO" >&2; printf %s "$IT"'],
+  };
   const context = (name, namespace) => ({ name, context: { cluster: 'lab', user: 'me', namespace } });
   const folder = folderWith({
     'a/ca.crt': kubernetes.authority.cert,
-    'a/config': { 'current-context': 'one', contexts: [context('one', 'inside')], clusters: [{ name: 'lab', cluster: { server: kubernetes.url, 'certificate-authority': 'ca.crt' } }] },
+    'a/config': {
+      'current-context': 'one',
+      contexts: [context('one', 'inside')],
+      clusters: [{ name: 'lab', cluster: { server: kubernetes.url, 'certificate-authority': 'ca.crt' } }],
+    },
     'b/config': {
       'current-context': 'two',
       contexts: [context('one', 'empty'), context('two', 'secure')],
       clusters: [{ name: 'lab', cluster: { server: `https://127.0.0.1:${await freePort()}` } }],
-      users: [{ name: 'me', user: { exec: { ...exec, interactiveMode: 'Never', env: [{ name: 'IT', value: JSON.stringify(credential) }] } } }],
+      users: [
+        { name: 'me', user: { exec: { ...exec, interactiveMode: 'Never', env: [{ name: 'IT', value: JSON.stringify(credential) }] } } },
+      ],
     },
   });
   const env = { KUBECONFIG: ['missing', 'a/config', 'b/config'].map((file) => join(folder, file)).join(':') };
   const merged = await check([], { env });
-  t.match(merged.report.objects, [{ namespace: 'inside', triggers: [{ partitions: 24 }] }], 'the first file wins, and the tunnel signs in too');
+  t.match(
+    merged.report.objects,
+    [{ namespace: 'inside', triggers: [{ partitions: 24 }] }],
+    'the first file wins, and the tunnel signs in too',
+  );
   t.match(merged.stderr, /^Signing in: .*"interactive":false.*\n$/, "the exec plugin runs once, on the user's stderr");
   t.match((await check(['--context', 'two'], { env })).report.objects, [{ namespace: 'secure' }]);
   t.match(await check(['--context', 'three'], { env }), { code: 2, stderr: /no context "three"/ });
@@ -280,7 +363,10 @@ t.test('a snapshot gives the same findings, and holds nothing from a Secret', as
   const hiddenAddress = `127.0.0.1:${await freePort()}`;
   await kubernetes.apply(
     core('Secret', 'record', 'names', { stringData: { topic: 'hidden-topic', address: hiddenAddress } }),
-    ...consumer('record', 'new-group', { metadata: { consumerGroup: 'no', scaleToZeroOnInvalidOffset: 'true' }, spec: { minReplicaCount: 0 } }),
+    ...consumer('record', 'new-group', {
+      metadata: { consumerGroup: 'no', scaleToZeroOnInvalidOffset: 'true' },
+      spec: { minReplicaCount: 0 },
+    }),
     ...consumer('record', 'typo', { metadata: { topic: 'order.v1' } }),
   );
   const compare = async (args) => {
@@ -296,7 +382,10 @@ t.test('a snapshot gives the same findings, and holds nothing from a Secret', as
 
   await kubernetes.apply(
     ...consumer('record', 'hidden', { env: fromSecret('topic'), metadata: { topic: null, topicFromEnv: 'IT' } }),
-    ...consumer('record', 'hidden-kafka', { env: fromSecret('address'), metadata: { bootstrapServers: null, bootstrapServersFromEnv: 'IT' } }),
+    ...consumer('record', 'hidden-kafka', {
+      env: fromSecret('address'),
+      metadata: { bootstrapServers: null, bootstrapServersFromEnv: 'IT' },
+    }),
   );
   for (const command of ['snapshot', 'check']) {
     const { code, stdout, stderr } = await plugin([command, '-n', 'record', '--allow-host', '127.0.0.1', '-o', 'json']);
@@ -306,8 +395,16 @@ t.test('a snapshot gives the same findings, and holds nothing from a Secret', as
 });
 
 t.test('stored objects are patched only when asked, and --watch follows them and Kafka', async (t) => {
-  const apply = () => kubernetes.apply(...consumer('scratch', 'slow', { annotations: slo, metadata: { lagThreshold: '2000', topic: 'later' }, spec: { maxReplicaCount: 2 } }));
-  const threshold = () => kubernetes.kubectlOrThrow(['get', 'so', 'slow', '-n', 'scratch', '-o', 'jsonpath={.spec.triggers[0].metadata.lagThreshold}']);
+  const apply = () =>
+    kubernetes.apply(
+      ...consumer('scratch', 'slow', {
+        annotations: slo,
+        metadata: { lagThreshold: '2000', topic: 'later' },
+        spec: { maxReplicaCount: 2 },
+      }),
+    );
+  const threshold = () =>
+    kubernetes.kubectlOrThrow(['get', 'so', 'slow', '-n', 'scratch', '-o', 'jsonpath={.spec.triggers[0].metadata.lagThreshold}']);
   const scope = ['-n', 'scratch', ...allowKafka];
   await apply();
   const printed = await plugin(['fix', ...scope]);
@@ -345,8 +442,14 @@ t.test('init, the webhook that it configures, and what that webhook publishes', 
   t.notMatch(text, kafkaUsers.reader.password);
   t.match(entry(kafka.bootstrap), { namespaces: ['orders', 'record', 'scratch'], credentials: 'none' });
   t.match(entry(kafka.address('saslTls')), { namespaces: ['secure'], credentials: { sasl: 'scram_sha512', tls: true } });
-  t.same(policy.baseline.filter(({ namespace }) => namespace === 'orders').map(({ name, rule }) => `${name} ${rule}`), ['high min-over-partitions', 'typo topic-missing']);
-  t.match(await runOrThrow(await program('helm'), ['template', chartDirectory, '-n', 'keda-kafka', '-f', 'keda-kafka-values.yaml'], { cwd }), 'secretName: "keda-kafka-bootstrap-kafka"');
+  t.same(
+    policy.baseline.filter(({ namespace }) => namespace === 'orders').map(({ name, rule }) => `${name} ${rule}`),
+    ['high min-over-partitions', 'typo topic-missing'],
+  );
+  t.match(
+    await runOrThrow(await program('helm'), ['template', chartDirectory, '-n', 'keda-kafka', '-f', 'keda-kafka-values.yaml'], { cwd }),
+    'secretName: "keda-kafka-bootstrap-kafka"',
+  );
 
   const clusters = [entry(kafka.bootstrap), { ...entry(service), connect: [kafka.bootstrap], credentials: 'none' }];
   const webhook = await startWebhook({
@@ -355,7 +458,8 @@ t.test('init, the webhook that it configures, and what that webhook publishes', 
     args: ['--publish-settings', '--audit-interval=1s'],
   });
   t.teardown(() => webhook.stop());
-  const create = (name) => kubernetes.kubectl(['create', '-f', fileOf(consumer('orders', name, { spec: { minReplicaCount: 30, maxReplicaCount: 30 } })[0])]);
+  const create = (name) =>
+    kubernetes.kubectl(['create', '-f', fileOf(consumer('orders', name, { spec: { minReplicaCount: 30, maxReplicaCount: 30 } })[0])]);
   await kubernetes.kubectlOrThrow(['delete', 'so', 'high', '-n', 'orders']);
   t.match(await create('high'), { code: 0, stderr: /min-over-partitions/ }, "today's error only warns");
   t.match(await create('higher'), { code: 1, stderr: /min-over-partitions/ });
@@ -371,11 +475,19 @@ t.test('init, the webhook that it configures, and what that webhook publishes', 
   t.equal(stageOf(dialled), 'not listed', 'but only for its namespaces');
 
   await kubernetes.apply(
-    rbac('Role', 'inside', 'more', { rules: [{ apiGroups: ['', 'openreports.io'], resources: ['secrets', 'reports'], verbs: ['get', 'list'] }] }),
+    rbac('Role', 'inside', 'more', {
+      rules: [{ apiGroups: ['', 'openreports.io'], resources: ['secrets', 'reports'], verbs: ['get', 'list'] }],
+    }),
     rbac('RoleBinding', 'inside', 'more', { roleRef: { kind: 'Role', name: 'more' }, subjects: [{ kind: 'User', name: 'tenant' }] }),
   );
-  await waitUntil('the Report', async () => (await kubernetes.kubectlOrThrow(['get', 'reports', '-n', 'inside', '-o', 'json'])).includes('min-over-partitions'));
+  await waitUntil('the Report', async () =>
+    (await kubernetes.kubectlOrThrow(['get', 'reports', '-n', 'inside', '-o', 'json'])).includes('min-over-partitions'),
+  );
   const fallback = await plugin(['check', '-n', 'inside'], { user: tenant });
-  t.match(fallback, { code: 2, stdout: /min-over-partitions.*From the stored Report, written/ }, 'with no route to Kafka, the stored Report stands in');
+  t.match(
+    fallback,
+    { code: 2, stdout: /min-over-partitions.*From the stored Report, written/ },
+    'with no route to Kafka, the stored Report stands in',
+  );
   t.match(fallback.stdout, "The webhook's settings could not be read");
 });

@@ -81,13 +81,22 @@ t.test('check -f loads no client and dials nothing', async (t) => {
   const cwd = folderWith({
     'so.yaml': scaledObject({ metadata: { bootstrapServers: listener.address } }),
     'policy.yaml': { clusters: [{ bootstrapServers: [listener.address] }] },
-    config: { clusters: [{ name: 'c', cluster: { server: `https://${listener.address}` } }], contexts: [{ name: 'c', context: { cluster: 'c' } }], 'current-context': 'c' },
+    config: {
+      clusters: [{ name: 'c', cluster: { server: `https://${listener.address}` } }],
+      contexts: [{ name: 'c', context: { cluster: 'c' } }],
+      'current-context': 'c',
+    },
     'register.mjs': "import { register } from 'node:module'; register('./hooks.mjs', import.meta.url);",
-    'hooks.mjs': "import { appendFileSync } from 'node:fs'; export const load = (url, context, next) => (appendFileSync('loaded', `${url}\\n`), next(url, context));",
+    'hooks.mjs':
+      "import { appendFileSync } from 'node:fs'; export const load = (url, context, next) => (appendFileSync('loaded', `${url}\\n`), next(url, context));",
   });
   const env = { KUBECONFIG: 'config', NODE_OPTIONS: '--import=./register.mjs' };
   t.match(await offline(['check', '-f', 'so.yaml', '--policy', 'policy.yaml', ...facts], { cwd, env }), { code: 0 });
-  const code = read(cwd, 'loaded').split('\n').filter((url) => url.startsWith('file:')).map((url) => readFileSync(new URL(url), 'utf8')).join('\n');
+  const code = read(cwd, 'loaded')
+    .split('\n')
+    .filter((url) => url.startsWith('file:'))
+    .map((url) => readFileSync(new URL(url), 'utf8'))
+    .join('\n');
   // The bundler names each module's source in a comment.
   const libraries = new Set([...code.matchAll(/^\/\/ .*node_modules\/((?:@[^/]+\/)?[^/]+)/gm)].map(([, name]) => name));
   t.same([...libraries].sort(), ['commander', 'fastest-levenshtein', 'js-yaml', 'picocolors', 'picomatch']);
@@ -95,8 +104,14 @@ t.test('check -f loads no client and dials nothing', async (t) => {
 });
 
 t.test('a long report reaches a slow reader whole, and a reader that leaves causes no noise', async (t) => {
-  const cwd = folderWith({ 'all.yaml': Array.from({ length: 500 }, (_, index) => ({ ...slow, metadata: { ...slow.metadata, name: `o${index}` } })) });
-  const piped = (reader) => run('bash', ['-o', 'pipefail', '-c', `"$0" "$1" check -f all.yaml -o json | ${reader}`, process.execPath, built], { cwd, env: bareEnv });
+  const cwd = folderWith({
+    'all.yaml': Array.from({ length: 500 }, (_, index) => ({ ...slow, metadata: { ...slow.metadata, name: `o${index}` } })),
+  });
+  const piped = (reader) =>
+    run('bash', ['-o', 'pipefail', '-c', `"$0" "$1" check -f all.yaml -o json | ${reader}`, process.execPath, built], {
+      cwd,
+      env: bareEnv,
+    });
   t.equal(JSON.parse((await piped('dd bs=512 status=none')).stdout).objects.length, 500);
   t.same(await piped('head -c 1'), { code: 1, stdout: '{', stderr: '' });
   t.match(await piped('cat > /dev/null; "$0" "$1" check -f all.yaml > /dev/full'), { code: 2, stderr: /could not be written/ });
@@ -104,7 +119,8 @@ t.test('a long report reaches a slow reader whole, and a reader that leaves caus
 
 t.test('audit prints every format, and a baseline fails only what is new', async (t) => {
   const cwd = folderWith({ 'apps/so.yaml': slow });
-  for (const format of formats) t.match(await offline(['audit', '-f', 'apps', '-o', format], { cwd }), { code: 1, stdout: /lag-threshold-slo/ }, format);
+  for (const format of formats)
+    t.match(await offline(['audit', '-f', 'apps', '-o', format], { cwd }), { code: 1, stdout: /lag-threshold-slo/ }, format);
   writeFileSync(join(cwd, 'last.json'), (await offline(['audit', '-f', 'apps', '-o', 'json'], { cwd })).stdout);
   const against = async (object) => {
     writeFileSync(join(cwd, 'apps/so.yaml'), `# Moved down.\n${yamlOf(object)}`);
@@ -116,7 +132,11 @@ t.test('audit prints every format, and a baseline fails only what is new', async
 
 t.test('fix', async (t) => {
   await t.test('changes only the needed lines, and a second run nothing', async (t) => {
-    const object = scaledObject({ annotations: slo, metadata: { lagThreshold: '2000' }, spec: { minReplicaCount: 30, maxReplicaCount: 40 } });
+    const object = scaledObject({
+      annotations: slo,
+      metadata: { lagThreshold: '2000' },
+      spec: { minReplicaCount: 30, maxReplicaCount: 40 },
+    });
     const before = `# Ours.\n${yamlOf(object).replace('"2000"', "'2000' # tuned")}---\nkind: Other\n`.replaceAll('\n', '\r\n');
     const after = before.replace("'2000'", "'300'").replace('Count: 30', 'Count: 24').replace('Count: 40', 'Count: 24');
     const cwd = folderWith({ 'so.yaml': before, 'copy/so.yaml': before });
@@ -128,18 +148,31 @@ t.test('fix', async (t) => {
     t.match(await offline(['fix', '-f', 'so.yaml', ...facts], { cwd }), { code: 0, stdout: /Made 3 fixes/ });
     t.equal(read(cwd, 'so.yaml'), after);
     t.match(await offline(['fix', '-f', 'so.yaml', ...facts], { cwd }), { code: 0, stdout: /^Nothing was changed/ });
-    t.match(await offline(['fix', '-f', 'so.yaml', '--rule', 'persistent-lag-off', '--dry-run'], { cwd }), { stdout: /^\+ +useCachedMetrics: true/m });
+    t.match(await offline(['fix', '-f', 'so.yaml', '--rule', 'persistent-lag-off', '--dry-run'], { cwd }), {
+      stdout: /^\+ +useCachedMetrics: true/m,
+    });
   });
 
   await t.test('follows a fix that brings an error to light, and refuses one whose error it cannot cure', async (t) => {
     const misspelt = scaledObject({ annotations: slo, metadata: { lagThreshold: null, lagTreshold: '2000' } });
-    const hopeless = scaledObject({ name: 'b', annotations: { ...slo, 'processing-time': '1m' }, metadata: { lagThreshold: null, lagTreshold: '2000' } });
-    const cwd = folderWith({ 'a/so.yaml': misspelt, 'b/so.yaml': hopeless, 'c/so.yaml': scaledObject({ metadata: { topic: 'order.v1' } }) });
+    const hopeless = scaledObject({
+      name: 'b',
+      annotations: { ...slo, 'processing-time': '1m' },
+      metadata: { lagThreshold: null, lagTreshold: '2000' },
+    });
+    const cwd = folderWith({
+      'a/so.yaml': misspelt,
+      'b/so.yaml': hopeless,
+      'c/so.yaml': scaledObject({ metadata: { topic: 'order.v1' } }),
+    });
     t.match(await offline(['fix', '-f', 'a', '--rule', 'unknown-key'], { cwd }), { code: 0 });
     t.match(read(cwd, 'a/so.yaml'), 'lagThreshold: "300"');
     t.match(await offline(['fix', '-f', 'b'], { cwd }), { code: 1, stdout: /would bring error\[lag-threshold-slo\]/ });
     t.equal(read(cwd, 'b/so.yaml'), yamlOf(hopeless));
-    t.match(await offline(['fix', '-f', 'c', ...facts], { cwd }), { code: 1, stdout: /left error\[topic-missing\][^]*Nothing was changed/ });
+    t.match(await offline(['fix', '-f', 'c', ...facts], { cwd }), {
+      code: 1,
+      stdout: /left error\[topic-missing\][^]*Nothing was changed/,
+    });
   });
 
   await t.test('on any mix of faults: no new error, and a fixed point', async (t) => {
@@ -154,18 +187,30 @@ t.test('fix', async (t) => {
     ];
     const objects = Array.from({ length: 2 ** faults.length }, (_, mask) => {
       const part = (key) => Object.assign({}, ...faults.filter((_, bit) => mask & (1 << bit)).map((fault) => fault[key]));
-      return scaledObject({ name: `o${mask}`, annotations: slo, spec: { ...part('spec'), scaleTargetRef: { name: `o${mask}` } }, metadata: part('metadata') });
+      return scaledObject({
+        name: `o${mask}`,
+        annotations: slo,
+        spec: { ...part('spec'), scaleTargetRef: { name: `o${mask}` } },
+        metadata: part('metadata'),
+      });
     });
     const cwd = folderWith({ 'so.yaml': objects });
     const errors = async () => {
       const { report } = await offline(['check', '-f', 'so.yaml', '-o', 'json', ...facts], { cwd });
-      return report.objects.flatMap((object) => verdicts(object).filter((each) => each.startsWith('error')).map((each) => `${object.name} ${each}`));
+      return report.objects.flatMap((object) =>
+        verdicts(object)
+          .filter((each) => each.startsWith('error'))
+          .map((each) => `${object.name} ${each}`),
+      );
     };
     const before = await errors();
     const fix = () => offline(['fix', '-f', 'so.yaml', '--severity', 'info', ...facts], { cwd });
     await fix();
     const [text, after] = [read(cwd, 'so.yaml'), await errors()];
-    t.same(after.filter((error) => !before.includes(error)), []);
+    t.same(
+      after.filter((error) => !before.includes(error)),
+      [],
+    );
     t.ok(after.length < before.length / 3, `${after.length} of ${before.length} errors are left`);
     await fix();
     t.equal(read(cwd, 'so.yaml'), text);
@@ -177,13 +222,26 @@ t.test('explain', async (t) => {
   const sentence = read(root, 'docs/rules/lag-threshold-slo.md').split('\n')[2];
   t.match((await offline(['explain', 'lag-threshold-slo'])).stdout, `lag-threshold-slo\n\n${sentence}\n`);
 
-  const running = (name, replicas) => ({ apiVersion: 'apps/v1', kind: 'Deployment', metadata: { name, namespace: 'orders' }, spec: { replicas } });
+  const running = (name, replicas) => ({
+    apiVersion: 'apps/v1',
+    kind: 'Deployment',
+    metadata: { name, namespace: 'orders' },
+    spec: { replicas },
+  });
   const cases = [
     [{ metadata: { lagThreshold: '100' } }, 2, /ceil\(400 \/ lagThreshold 100\) = 4\.[^]*4 replicas\. The lag sets it[^]*It has 2 now/],
-    [{ metadata: { lagThreshold: '10' } }, 4, /4 partitions × lagThreshold 10 = 40, which the lag exceeds[^]*4 replicas\. The partition count limits it/],
+    [
+      { metadata: { lagThreshold: '10' } },
+      4,
+      /4 partitions × lagThreshold 10 = 40, which the lag exceeds[^]*4 replicas\. The partition count limits it/,
+    ],
     [{ metadata: { lagThreshold: '85' } }, 1, /KEDA caps only from 425[^]*5 replicas/],
     [{ metadata: { lagThreshold: '100' }, spec: { maxReplicaCount: 3 } }, 3, /3 replicas\. maxReplicaCount 3 limits it/],
-    [{ spec: { minReplicaCount: 3 } }, 4, /3 replicas\. minReplicaCount 3 holds it up[^]*scales down once the lag has asked for that for 300s/],
+    [
+      { spec: { minReplicaCount: 3 } },
+      4,
+      /3 replicas\. minReplicaCount 3 holds it up[^]*scales down once the lag has asked for that for 300s/,
+    ],
     [{ metadata: { lagThreshold: '95' } }, 4, /= 5, but that is within its tolerance[^]*4 replicas\. The HPA's tolerance/],
     [{ metadata: { activationLagThreshold: '400' }, spec: { minReplicaCount: 0 } }, 0, /No: 400 is not above[^]*0 replicas/],
     [{ metadata: { topic: 'gone' } }, 1, /KEDA's poll fails\. The topic does not exist/],
@@ -193,7 +251,12 @@ t.test('explain', async (t) => {
     running(`o${index}`, replicas),
   ]);
   const { apiVersion, spec } = scaledObject({ metadata: { lagThreshold: '100' } });
-  const job = { apiVersion, kind: 'ScaledJob', metadata: { name: 'job' }, spec: { jobTargetRef: { template: {} }, maxReplicaCount: 3, triggers: spec.triggers } };
+  const job = {
+    apiVersion,
+    kind: 'ScaledJob',
+    metadata: { name: 'job' },
+    spec: { jobTargetRef: { template: {} }, maxReplicaCount: 3, triggers: spec.triggers },
+  };
   const cwd = folderWith({ 'so.yaml': [...objects, job], 'kafka.yaml': snapshotOf(kafkaWith(4, 100)) });
   const { code, stdout } = await offline(['explain', '-f', 'so.yaml', '--snapshot', 'kafka.yaml'], { cwd });
   const explained = stdout.split(/^(?=Scaled)/m);
@@ -205,7 +268,11 @@ t.test('explain', async (t) => {
 });
 
 t.test('check --interactive, in a terminal', async (t) => {
-  const object = scaledObject({ annotations: slo, metadata: { lagThreshold: '2000' }, spec: { minReplicaCount: 0, cooldownPeriod: 30, maxReplicaCount: 30 } });
+  const object = scaledObject({
+    annotations: slo,
+    metadata: { lagThreshold: '2000' },
+    spec: { minReplicaCount: 0, cooldownPeriod: 30, maxReplicaCount: 30 },
+  });
   const cwd = folderWith({ 'so.yaml': object, 'policy.yaml': { forbidExemptions: ['max-over-partitions'] } });
   const terminal = inTerminal(t, ['check', '-f', 'so.yaml', '-i', '--policy', 'policy.yaml', ...facts], { cwd });
   t.match(await terminal.see('[q]uit?'), /\(1 of \d\) error\[lag-threshold-slo\][^]*^\+ +lagThreshold: "300"$/m);
@@ -218,7 +285,10 @@ t.test('check --interactive, in a terminal', async (t) => {
   await terminal.see('The reason');
   terminal.type('no: "batch" # only\n');
   const third = await terminal.see('[q]uit?');
-  const line = read(cwd, 'so.yaml').split('\n').findIndex((text) => text.includes('maxReplicaCount')) + 1;
+  const line =
+    read(cwd, 'so.yaml')
+      .split('\n')
+      .findIndex((text) => text.includes('maxReplicaCount')) + 1;
   t.match(third, `so.yaml:${line} `, 'lines follow the edits');
   t.match(third, '[f]ix, [w]hy', 'a forbidden exemption is not offered');
   terminal.type('s\n');
@@ -262,7 +332,8 @@ t.test('check --watch follows a file', async (t) => {
 
 t.test('completion in bash', async (t) => {
   const script = `source <(kubectl-keda_kafka completion bash); COMP_WORDS=(kubectl-keda_kafka "$@"); COMP_CWORD=$#; _keda_kafka; echo "\${COMPREPLY[*]}"`;
-  const complete = async (...words) => (await run('bash', ['-c', script, 'bash', ...words], { env: { ...bareEnv, PATH: `${bin}:${process.env.PATH}` } })).stdout.trim();
+  const complete = async (...words) =>
+    (await run('bash', ['-c', script, 'bash', ...words], { env: { ...bareEnv, PATH: `${bin}:${process.env.PATH}` } })).stdout.trim();
   t.equal(await complete('ex'), 'explain');
   t.equal(await complete('check', '--fail'), '--fail-on');
   t.equal(await complete('check', '--fail-on', ''), 'error warning info');

@@ -15,7 +15,13 @@ export const bin = scratchDirectory('bin');
 for (const name of ['kubectl-keda_kafka', 'kubectl_complete-keda_kafka']) symlinkSync(join(root, `dist/${name}.js`), join(bin, name));
 
 /** No kubeconfig, no pod around it, and no colour settings from whoever runs the tests. */
-export const bareEnv = { KUBECONFIG: '/dev/null', KUBERNETES_SERVICE_HOST: undefined, FORCE_COLOR: undefined, NO_COLOR: undefined, NODE_OPTIONS: undefined };
+export const bareEnv = {
+  KUBECONFIG: '/dev/null',
+  KUBERNETES_SERVICE_HOST: undefined,
+  FORCE_COLOR: undefined,
+  NO_COLOR: undefined,
+  NODE_OPTIONS: undefined,
+};
 
 export const yamlOf = (...objects) => objects.map((object) => stringify(object, { version: '1.1' })).join('---\n');
 
@@ -37,7 +43,8 @@ export async function offline(args, { env = {}, ...options } = {}) {
 }
 
 /** The severity and rule of each error and warning. */
-export const verdicts = ({ findings }) => findings.filter(({ severity }) => severity !== 'info').map(({ severity, rule }) => `${severity} ${rule}`);
+export const verdicts = ({ findings }) =>
+  findings.filter(({ severity }) => severity !== 'info').map(({ severity, rule }) => `${severity} ${rule}`);
 
 /** A program that is watched as it runs. `see` waits for text that comes after whatever it last saw. */
 export function follow(t, command, args, { env = {}, cwd = undefined } = {}) {
@@ -64,5 +71,8 @@ export function follow(t, command, args, { env = {}, cwd = undefined } = {}) {
 /** The plugin in a real pseudo-terminal, which util-linux's `script` provides. */
 export function inTerminal(t, args, { env = {}, cwd = undefined } = {}) {
   const line = ['exec', process.execPath, built, ...args].map((word, index) => (index ? `'${word}'` : word)).join(' ');
-  return follow(t, 'script', ['--quiet', '--return', '--command', line, '/dev/null'], { cwd, env: { TERM: 'xterm', SHELL: '/bin/sh', ...env } });
+  return follow(t, 'script', ['--quiet', '--return', '--command', line, '/dev/null'], {
+    cwd,
+    env: { TERM: 'xterm', SHELL: '/bin/sh', ...env },
+  });
 }

@@ -10,22 +10,47 @@ import { run, scratchDirectory } from '../lab/processes.ts';
 
 const cwd = scratchDirectory('simulate');
 const write = (name, text) => writeFileSync(join(cwd, name), text);
-const plugin = (line, options = {}) => run(process.execPath, [resolve('dist/kubectl-keda_kafka.js'), ...line.split(' ')], { cwd, ...options });
+const plugin = (line, options = {}) =>
+  run(process.execPath, [resolve('dist/kubectl-keda_kafka.js'), ...line.split(' ')], { cwd, ...options });
 const json = async (line, options) => JSON.parse((await plugin(`${line} -o json`, options)).stdout);
 const assumed = ({ assumptions }, wanted) => assumptions.find(({ name }) => name === wanted);
 
-const minutes = Array.from({ length: 40 }, (_, minute) => `2026-04-17T13:${String(minute).padStart(2, '0')}:00Z,${minute >= 10 && minute < 15 ? 170 : 4}`);
+const minutes = Array.from(
+  { length: 40 },
+  (_, minute) => `2026-04-17T13:${String(minute).padStart(2, '0')}:00Z,${minute >= 10 && minute < 15 ? 170 : 4}`,
+);
 write('traffic.csv', ['time,messages_per_second', ...minutes].join('\n'));
 write('so.yaml', stringify(guideObject()));
-write('snapshot.yaml', stringify({ apiVersion: 'keda-kafka/v1', kind: 'KafkaSnapshot', clusters: [{ bootstrapServers: ['kafka-bootstrap.kafka:9092'], topics: { 'orders.v1': { partitions: 24 } } }] }));
-write('topic.yaml', stringify({ apiVersion: 'kafka.strimzi.io/v1beta2', kind: 'KafkaTopic', metadata: { name: 'orders.v1' }, spec: { partitions: 24 } }));
+write(
+  'snapshot.yaml',
+  stringify({
+    apiVersion: 'keda-kafka/v1',
+    kind: 'KafkaSnapshot',
+    clusters: [{ bootstrapServers: ['kafka-bootstrap.kafka:9092'], topics: { 'orders.v1': { partitions: 24 } } }],
+  }),
+);
+write(
+  'topic.yaml',
+  stringify({ apiVersion: 'kafka.strimzi.io/v1beta2', kind: 'KafkaTopic', metadata: { name: 'orders.v1' }, spec: { partitions: 24 } }),
+);
 const inputs = '--traffic traffic.csv --snapshot snapshot.yaml';
 
 t.test('partitions come from a snapshot, a KafkaTopic or a flag', async (t) => {
   const sources = { Kafka: '--snapshot snapshot.yaml', KafkaTopic: '-f topic.yaml', flag: '--partitions 24' };
   const reports = await Promise.all(Object.values(sources).map((flags) => json(`simulate -f so.yaml --traffic traffic.csv ${flags}`)));
-  t.same(reports.map((report) => assumed(report, 'partitions').source), Object.keys(sources));
-  t.match(reports[0], { version: 1, simulated: true, alarms: 1, wakeUps: 0, rebalances: Number, replicaHours: Number, maxDelaySeconds: Number });
+  t.same(
+    reports.map((report) => assumed(report, 'partitions').source),
+    Object.keys(sources),
+  );
+  t.match(reports[0], {
+    version: 1,
+    simulated: true,
+    alarms: 1,
+    wakeUps: 0,
+    rebalances: Number,
+    replicaHours: Number,
+    maxDelaySeconds: Number,
+  });
   for (const report of reports) t.same({ ...report, assumptions: [] }, { ...reports[0], assumptions: [] });
 });
 
@@ -46,7 +71,10 @@ t.test('what is missing or not modelled is named', async (t) => {
 t.test('the terminal shows four charts and the assumptions', async (t) => {
   const { code, stdout } = await plugin(`simulate -f so.yaml ${inputs} --cold-start 9s`, { env: { NO_COLOR: '1' } });
   t.equal(code, 0);
-  t.match(stdout, /Traffic, messages a second\n {2}170 │ {24}█{12}\n[^]*Lag, messages[^]*Waiting time[^]* late {2} +!+\n[^]*Replicas[^]*13:10/);
+  t.match(
+    stdout,
+    /Traffic, messages a second\n {2}170 │ {24}█{12}\n[^]*Lag, messages[^]*Waiting time[^]* late {2} +!+\n[^]*Replicas[^]*13:10/,
+  );
   t.match(stdout, /cold-start +9s \(flag\)[^]*commit-interval +5s \(default\)[^]*It breaks the 30s SLO in 1 episode\./);
 });
 
@@ -57,7 +85,12 @@ t.test('--write and -o yaml give one object, which passes check and holds the SL
   const text = readFileSync(join(cwd, 'edit.yaml'), 'utf8');
   t.match(text, /^# Keep me\r\n(.*\r\n)+$/);
   t.same(parse(printed.stdout), parse(text));
-  t.match(report, { holdsSlo: true, before: { alarms: 1 }, after: { alarms: 0 }, changes: [{ path: 'spec.triggers[0].metadata.lagThreshold', from: '375' }] });
+  t.match(report, {
+    holdsSlo: true,
+    before: { alarms: 1 },
+    after: { alarms: 0 },
+    changes: [{ path: 'spec.triggers[0].metadata.lagThreshold', from: '375' }],
+  });
   t.match(await json(`simulate -f edit.yaml ${inputs}`), report.after);
   t.match(await plugin('check -f edit.yaml --snapshot snapshot.yaml --fail-on warning'), { code: 0 });
 });
@@ -96,9 +129,22 @@ t.test('the HTML draws in a browser, loads nothing, and keeps names as text', as
 
   t.match(await page.locator('header p').textContent(), name);
   t.equal(await page.locator('.verdict h2').textContent(), 'With these changes it holds the 30s SLO.');
-  t.same(await page.locator('figcaption b').allTextContents(), ['Traffic, messages a second', 'Lag, messages', 'Waiting time, seconds', 'Replicas']);
-  const top = (selector) => page.locator('figure').nth(2).locator(selector).evaluate((path) => path.getBBox().y);
-  t.ok((await top('path.now')) < (await top('.limit')) && (await top('.limit')) < (await top('path.recommended')), 'only the old waits cross the SLO');
+  t.same(await page.locator('figcaption b').allTextContents(), [
+    'Traffic, messages a second',
+    'Lag, messages',
+    'Waiting time, seconds',
+    'Replicas',
+  ]);
+  const top = (selector) =>
+    page
+      .locator('figure')
+      .nth(2)
+      .locator(selector)
+      .evaluate((path) => path.getBBox().y);
+  t.ok(
+    (await top('path.now')) < (await top('.limit')) && (await top('.limit')) < (await top('path.recommended')),
+    'only the old waits cross the SLO',
+  );
   t.ok(await page.evaluate('document.documentElement.scrollWidth <= 390'), 'it fits a phone');
   t.same(faults, []);
 });

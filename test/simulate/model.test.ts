@@ -18,7 +18,11 @@ const behavior = (rules) => ({ advanced: { horizontalPodAutoscalerConfig: { beha
 const fixed = (replicas) => ({ minReplicaCount: replicas, maxReplicaCount: replicas });
 const near = (t, found, wanted, within) => t.ok(Math.abs(found - wanted) <= within, `${found} is within ${within} of ${wanted}`);
 /** Pairs of minutes and messages a second. */
-const stretches = (...pairs) => evenlySampled(pairs.flatMap(([minutes, rate]) => Array(minutes).fill(rate)), 60);
+const stretches = (...pairs) =>
+  evenlySampled(
+    pairs.flatMap(([minutes, rate]) => Array(minutes).fill(rate)),
+    60,
+  );
 
 async function modelOf(object, traffic, flags = {}) {
   const subject = await subjectOf(object, flags.partitions);
@@ -42,17 +46,48 @@ t.test('KEDA and the HPA over time', async (t) => {
   const steps = async ({ spec, metadata, trigger, phase, kind = 'ScaledObject', ...given }) => {
     const object = { ...guideObject({ maxReplicaCount: 20, ...spec }, { lagThreshold: '50', ...metadata }, trigger), kind };
     const topic = { partitions: 20, laggingPartitions: 20, topicExists: true, committed: true, commitEverySeconds: 5 };
-    const trace = { ...topic, object, seconds: 600, startReplicas: 1, lag: [[20, 1000], [130, 0]], ...given };
+    const trace = {
+      ...topic,
+      object,
+      seconds: 600,
+      startReplicas: 1,
+      lag: [
+        [20, 1000],
+        [130, 0],
+      ],
+      ...given,
+    };
     const [, ...changes] = replay(trace, scalingSpecOf(await subjectOf(object)), phase);
     return changes.map(([second, replicas]) => `${Math.floor(second)}:${replicas}`).join(' ');
   };
   const standing = [[20, 1000]];
   const cases = {
     'doubles up, and comes down after five minutes': [{}, '30:4 45:8 60:16 75:20 420:1'],
-    'any behavior starts with four more pods': [{ spec: behavior({ scaleDown: { stabilizationWindowSeconds: 60 } }) }, '30:5 45:10 60:20 180:1'],
-    'waits out a scale-up window': [{ spec: behavior({ scaleUp: { stabilizationWindowSeconds: 60 } }), lag: standing }, '75:5 90:10 105:20'],
+    'any behavior starts with four more pods': [
+      { spec: behavior({ scaleDown: { stabilizationWindowSeconds: 60 } }) },
+      '30:5 45:10 60:20 180:1',
+    ],
+    'waits out a scale-up window': [
+      { spec: behavior({ scaleUp: { stabilizationWindowSeconds: 60 } }), lag: standing },
+      '75:5 90:10 105:20',
+    ],
     'Min takes the smaller step, from the start of its period': [
-      { spec: behavior({ scaleDown: { stabilizationWindowSeconds: 0, selectPolicy: 'Min', policies: [{ type: 'Pods', value: 6, periodSeconds: 90 }, { type: 'Percent', value: 50, periodSeconds: 90 }] } }), lag: [[20, 1000], [160, 0]] },
+      {
+        spec: behavior({
+          scaleDown: {
+            stabilizationWindowSeconds: 0,
+            selectPolicy: 'Min',
+            policies: [
+              { type: 'Pods', value: 6, periodSeconds: 90 },
+              { type: 'Percent', value: 50, periodSeconds: 90 },
+            ],
+          },
+        }),
+        lag: [
+          [20, 1000],
+          [160, 0],
+        ],
+      },
       '30:5 45:10 60:20 165:14 255:8 345:4 435:2 525:1',
     ],
     'a step down counts from before the last step up': [
@@ -61,30 +96,102 @@ t.test('KEDA and the HPA over time', async (t) => {
     ],
     'Disabled never comes down': [{ spec: behavior({ scaleDown: { selectPolicy: 'Disabled' } }) }, '30:5 45:10 60:20'],
     'a tolerance holds replicas while some lag stays': [
-      { spec: behavior({ scaleDown: { stabilizationWindowSeconds: 0, tolerance: '800m' } }), lag: [[20, 1000], [130, 250], [200, 150]] },
+      {
+        spec: behavior({ scaleDown: { stabilizationWindowSeconds: 0, tolerance: '800m' } }),
+        lag: [
+          [20, 1000],
+          [130, 250],
+          [200, 150],
+        ],
+      },
       '30:5 45:10 60:20 210:3',
     ],
-    'stalls within 10% of the cap': [{ lag: [[20, 950], [130, 90_000]] }, '30:4 45:8 60:16 75:19'],
-    'wakes to the minimum, and sleeps after the cooldown': [{ spec: { minReplicaCount: 4, idleReplicaCount: 0, cooldownPeriod: 120 }, startReplicas: 0, lag: [[20, 5], [130, 0]] }, '30:4 240:0'],
-    'stays asleep at the activation threshold': [{ spec: { minReplicaCount: 0 }, metadata: { activationLagThreshold: '1000' }, startReplicas: 0 }, ''],
+    'stalls within 10% of the cap': [
+      {
+        lag: [
+          [20, 950],
+          [130, 90_000],
+        ],
+      },
+      '30:4 45:8 60:16 75:19',
+    ],
+    'wakes to the minimum, and sleeps after the cooldown': [
+      {
+        spec: { minReplicaCount: 4, idleReplicaCount: 0, cooldownPeriod: 120 },
+        startReplicas: 0,
+        lag: [
+          [20, 5],
+          [130, 0],
+        ],
+      },
+      '30:4 240:0',
+    ],
+    'stays asleep at the activation threshold': [
+      { spec: { minReplicaCount: 0 }, metadata: { activationLagThreshold: '1000' }, startReplicas: 0 },
+      '',
+    ],
     'never scales with bounds that KEDA refuses': [{ spec: { idleReplicaCount: 1 } }, ''],
     'excludePersistentLag blinds an HPA just after the poll': [{ metadata: { excludePersistentLag: 'true' }, lag: standing }, ''],
-    'but not one in another phase': [{ metadata: { excludePersistentLag: 'true' }, lag: standing, phase: { hpaAfterPoll: 7, drift: 0 } }, '22:4 37:8 52:16 67:20'],
-    'nor one with cached metrics': [{ metadata: { excludePersistentLag: 'true' }, trigger: { useCachedMetrics: true }, lag: standing }, '30:4 45:8 60:16 75:20'],
-    'falls back once reads have failed often enough': [{ spec: { fallback: { failureThreshold: 5, replicas: 7 } }, topicExists: false }, '45:4 60:7'],
+    'but not one in another phase': [
+      { metadata: { excludePersistentLag: 'true' }, lag: standing, phase: { hpaAfterPoll: 7, drift: 0 } },
+      '22:4 37:8 52:16 67:20',
+    ],
+    'nor one with cached metrics': [
+      { metadata: { excludePersistentLag: 'true' }, trigger: { useCachedMetrics: true }, lag: standing },
+      '30:4 45:8 60:16 75:20',
+    ],
+    'falls back once reads have failed often enough': [
+      { spec: { fallback: { failureThreshold: 5, replicas: 7 } }, topicExists: false },
+      '45:4 60:7',
+    ],
     'holds still when reads fail with no fallback': [{ spec: { minReplicaCount: 0 }, startReplicas: 5, topicExists: false }, ''],
-    'a ScaledJob starts its jobs at once': [{ kind: 'ScaledJob', spec: { minReplicaCount: 0, maxReplicaCount: 15 }, startReplicas: 0 }, '30:15'],
+    'a ScaledJob starts its jobs at once': [
+      { kind: 'ScaledJob', spec: { minReplicaCount: 0, maxReplicaCount: 15 }, startReplicas: 0 },
+      '30:15',
+    ],
   };
   for (const [name, [given, wanted]] of Object.entries(cases)) t.equal(await steps(given), wanted, name);
 });
 
 t.test('the comparison with a recording can fail', async (t) => {
-  const recorded = [[0, 1], [60, 4], [200, 2]];
+  const recorded = [
+    [0, 1],
+    [60, 4],
+    [200, 2],
+  ];
   const same = (modelled) => sameSteps(modelled, recorded, 30, 600);
-  t.ok(same([[0, 1], [80, 3], [80.5, 4], [200, 2]]), 'a count that lasted under a second');
-  t.notOk(same([[0, 1], [91, 4], [200, 2]]), 'late');
-  t.notOk(same([[0, 1], [60, 5], [200, 2]]), 'another count');
-  t.notOk(same([[0, 1], [60, 4]]), 'a change missing');
+  t.ok(
+    same([
+      [0, 1],
+      [80, 3],
+      [80.5, 4],
+      [200, 2],
+    ]),
+    'a count that lasted under a second',
+  );
+  t.notOk(
+    same([
+      [0, 1],
+      [91, 4],
+      [200, 2],
+    ]),
+    'late',
+  );
+  t.notOk(
+    same([
+      [0, 1],
+      [60, 5],
+      [200, 2],
+    ]),
+    'another count',
+  );
+  t.notOk(
+    same([
+      [0, 1],
+      [60, 4],
+    ]),
+    'a change missing',
+  );
   t.notOk(same([...recorded, [400, 1]]), 'a change too many');
 });
 
@@ -121,7 +228,8 @@ t.test('waking costs a poll and a cold start, and a rebalance a pause', async (t
 });
 
 t.test('KEDA sees commits, not work done', async (t) => {
-  const peak = async (commitInterval) => (await run(guideObject({}, { lagThreshold: '50' }), stretches([30, 10]), { commitInterval })).peakReplicas;
+  const peak = async (commitInterval) =>
+    (await run(guideObject({}, { lagThreshold: '50' }), stretches([30, 10]), { commitInterval })).peakReplicas;
   t.equal(await peak(1), 1);
   t.ok((await peak(60)) >= 8);
 });
@@ -144,13 +252,19 @@ t.test('skew and the assignor come from Kafka', async (t) => {
   const { subject } = await judged(guideObject(), { kafka });
   const { world, assumptions } = worldOf(subject, [stretches([2, 1])], {});
   t.same([world.topics[0].shares, world.consumer.assignor], [[0.7, 0.1, 0.1, 0.1], 'even']);
-  t.match(assumptions.find(({ name }) => name === 'skew'), { value: /2\.8 times/, source: 'Kafka' });
+  t.match(
+    assumptions.find(({ name }) => name === 'skew'),
+    { value: /2\.8 times/, source: 'Kafka' },
+  );
   t.equal(worldOf(subject, [stretches([2, 1])], { kubernetesMinor: 34 }).world.hpaTolerance, false);
 });
 
 t.test('it agrees with a model of single messages', async (t) => {
   const traffic = sliceTraffic(generateTraffic('hourly-batches', 1), 0, 3 * 3600);
-  for (const object of [guideObject(), guideObject({ minReplicaCount: 0 }, { lagThreshold: '200', ensureEvenDistributionOfPartitions: 'true' })]) {
+  for (const object of [
+    guideObject(),
+    guideObject({ minReplicaCount: 0 }, { lagThreshold: '200', ensureEvenDistributionOfPartitions: 'true' }),
+  ]) {
     const [scaling, world] = await modelOf(object, traffic);
     const [ours, slow] = [simulate(scaling, world), simulateByMessage(scaling, world, scaling.min)];
     t.equal(ours.alarms, slow.alarms);
@@ -160,7 +274,12 @@ t.test('it agrees with a model of single messages', async (t) => {
 
 t.test('whatever the traffic, the figures are consistent', async (t) => {
   const rates = fc.array(fc.oneof(fc.constant(0), fc.double({ min: 0, max: 400, noNaN: true })), { minLength: 2, maxLength: 40 });
-  const flags = fc.record({ partitions: fc.integer({ min: 1, max: 30 }), coldStart: fc.nat(60), commitInterval: fc.constantFrom(0.1, 5, 7.3), hpaPhase: fc.nat(14) });
+  const flags = fc.record({
+    partitions: fc.integer({ min: 1, max: 30 }),
+    coldStart: fc.nat(60),
+    commitInterval: fc.constantFrom(0.1, 5, 7.3),
+    hpaPhase: fc.nat(14),
+  });
   const property = fc.asyncProperty(rates, fc.nat(5), flags, async (samples, min, given) => {
     const [scaling, world] = await modelOf(guideObject({ minReplicaCount: min }), evenlySampled(samples, 47), given);
     const { outcome, timeline } = simulateWithTimeline(scaling, world);
@@ -168,9 +287,11 @@ t.test('whatever the traffic, the figures are consistent', async (t) => {
     const ideal = simulate({ ...scaling, min: given.partitions, max: given.partitions }, world);
     return (
       JSON.stringify(outcome) === JSON.stringify(simulate(scaling, world)) &&
-      outcome.replicaHours >= min * hours - 1e-9 && outcome.replicaHours <= 24 * hours + 1e-9 &&
+      outcome.replicaHours >= min * hours - 1e-9 &&
+      outcome.replicaHours <= 24 * hours + 1e-9 &&
       outcome.alarms > 0 === outcome.maxDelaySeconds > 30 &&
-      outcome.maxDelaySeconds <= hours * 3600 + 1e-9 && outcome.maxDelaySeconds >= ideal.maxDelaySeconds - 15 &&
+      outcome.maxDelaySeconds <= hours * 3600 + 1e-9 &&
+      outcome.maxDelaySeconds >= ideal.maxDelaySeconds - 15 &&
       Math.max(...timeline.delaySeconds) === outcome.maxDelaySeconds
     );
   });
@@ -191,7 +312,10 @@ t.test('what is not modelled is refused by name', async (t) => {
   t.match(await reasons(formula('k * 2')), 'scalingModifiers');
   t.match(await reasons({ ...guideObject(), kind: 'ScaledJob' }), 'ScaledJob');
   t.match(await reasons(guideObject({ triggers: [kafka, { type: 'cpu', metadata: {} }] })), '"cpu" trigger');
-  t.match(await reasons(guideObject({ triggers: [kafka, { ...kafka, metadata: { ...kafka.metadata, consumerGroup: 'b' } }] })), 'another consumerGroup');
+  t.match(
+    await reasons(guideObject({ triggers: [kafka, { ...kafka, metadata: { ...kafka.metadata, consumerGroup: 'b' } }] })),
+    'another consumerGroup',
+  );
   t.match(await reasons({ ...guideObject(), metadata: { annotations: { 'autoscaling.keda.sh/paused': 'true' } } }), 'paused');
   t.match(await reasons(guideObject({}, { lagThreshold: '${LAG}' })), 'lagThreshold');
   t.match(await reasons(guideObject({}, { lagThreshold: '0' })), 'KEDA refuses');

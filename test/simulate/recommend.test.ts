@@ -21,7 +21,9 @@ async function recommended(object, traffic, { policy = {}, ...flags } = {}) {
     ...found,
     spec: edited.object.spec,
     object: edited.object,
-    findings: judge(edited, policy).findings.filter(({ severity }) => severity !== 'info').map(({ rule }) => rule),
+    findings: judge(edited, policy)
+      .findings.filter(({ severity }) => severity !== 'info')
+      .map(({ rule }) => rule),
     before: (other = traffic) => simulate(scalingSpecOf(subject), worldFor(other)),
     after: (other = traffic) => simulate(scalingSpecOf(edited), worldFor(other)),
   };
@@ -29,7 +31,10 @@ async function recommended(object, traffic, { policy = {}, ...flags } = {}) {
 
 t.test('fitted on one stretch, it beats hand tuning on another', async (t) => {
   const totals = { before: [0, 0, 0], after: [0, 0, 0] };
-  for (const [shape, from, to] of [['hourly-batches', 0, 3], ['steady-with-spikes', 0, 6]]) {
+  for (const [shape, from, to] of [
+    ['hourly-batches', 0, 3],
+    ['steady-with-spikes', 0, 6],
+  ]) {
     const found = await recommended(guideObject(), hours(shape, from, to));
     t.same(found.findings, [], shape);
     t.match(found, { shortfall: undefined, otherDays: { tried: 5, held: 5 } });
@@ -48,7 +53,10 @@ t.test('it is repeatable', async (t) => {
 });
 
 t.test('it mends what the rules refuse, and assumes the bad phase', async (t) => {
-  const broken = guideObject({ idleReplicaCount: 1, maxReplicaCount: 50, cooldownPeriod: 30 }, { lagThreshold: '2000', excludePersistentLag: 'true' });
+  const broken = guideObject(
+    { idleReplicaCount: 1, maxReplicaCount: 50, cooldownPeriod: 30 },
+    { lagThreshold: '2000', excludePersistentLag: 'true' },
+  );
   const found = await recommended(broken, batches, { hpaPhase: 7, policy: { rules: { 'persistent-lag-blind': 'off' } } });
   t.same(found.findings, []);
   t.match(found.spec.triggers[0], { useCachedMetrics: true, metadata: { excludePersistentLag: 'true' } });

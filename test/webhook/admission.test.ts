@@ -5,7 +5,8 @@ import { ObjectStore } from '../../core/object-store.ts';
 import { createAdmissionServer } from '../../webhook/admission/server.ts';
 import { kafkaWith, merge, scaledObject, slo, sourceOf } from '../core/support.ts';
 
-const down = (request) => unknownFacts(request, unknown('Nothing listens.', { stage: 'TCP', field: 'bootstrapServers', remedy: 'Start it.' }));
+const down = (request) =>
+  unknownFacts(request, unknown('Nothing listens.', { stage: 'TCP', field: 'bootstrapServers', remedy: 'Start it.' }));
 
 /** `warm` answers from the cache, and `fresh` a read begun after the request. */
 function webhook({ policy = {}, warm = sourceOf(kafkaWith(24)), fresh = warm, switchedOff = false, ...world } = {}) {
@@ -18,7 +19,8 @@ function webhook({ policy = {}, warm = sourceOf(kafkaWith(24)), fresh = warm, sw
     switchedOff: () => switchedOff,
     onReview: ({ verdict }) => seen.verdicts.push(verdict),
   });
-  const post = (payload) => app.inject({ method: 'POST', url: '/validate?timeout=1s', headers: { 'content-type': 'application/json' }, payload });
+  const post = (payload) =>
+    app.inject({ method: 'POST', url: '/validate?timeout=1s', headers: { 'content-type': 'application/json' }, payload });
   const admit = async (object, oldObject, more) => {
     const request = { uid: 'u', operation: oldObject ? 'UPDATE' : 'CREATE', userInfo: { username: 'dev' }, object, oldObject, ...more };
     return (await post(JSON.stringify({ apiVersion: 'admission.k8s.io/v1', kind: 'AdmissionReview', request }))).json().response;
@@ -31,9 +33,15 @@ const threshold = (lagThreshold, more) => scaledObject({ annotations: slo, metad
 
 await t.test('a denial names the rule, the numbers, the fix and the exemption', async (t) => {
   const { status } = await webhook().admit(threshold('2000'));
-  t.match(status.message, /\[lag-threshold-slo\] One replica needs 160s to clear 2000 messages at 80ms each; the SLO is 30s.\n {2}fix: Set lagThreshold to "300"/);
+  t.match(
+    status.message,
+    /\[lag-threshold-slo\] One replica needs 160s to clear 2000 messages at 80ms each; the SLO is 30s.\n {2}fix: Set lagThreshold to "300"/,
+  );
   t.match(status.message, /keda-kafka\/ignore.lag-threshold-slo: REASON$/);
-  t.match((await webhook({ policy: { forbidExemptions: ['lag-threshold-slo'] } }).admit(threshold('2000'))).status.message, /allows no exemption from lag-threshold-slo.$/);
+  t.match(
+    (await webhook({ policy: { forbidExemptions: ['lag-threshold-slo'] } }).admit(threshold('2000'))).status.message,
+    /allows no exemption from lag-threshold-slo.$/,
+  );
 });
 
 await t.test('warnings are short lines of text, and fit the limit', async (t) => {
@@ -82,7 +90,10 @@ await t.test('it traps no one', async (t) => {
 
 await t.test('a dry run defers only what a sibling could cure', async (t) => {
   const { admit, allows } = webhook();
-  t.match(await admit(withMin(30), undefined, { dryRun: true }), { allowed: true, warnings: [/\[min-over-partitions\] The real apply would be denied/] });
+  t.match(await admit(withMin(30), undefined, { dryRun: true }), {
+    allowed: true,
+    warnings: [/\[min-over-partitions\] The real apply would be denied/],
+  });
   t.notOk(await allows(threshold('2000'), undefined, { dryRun: true }));
 });
 

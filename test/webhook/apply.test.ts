@@ -25,7 +25,11 @@ const apply = (object, ...flags) => kubectl(['apply', ...flags, '-f', '-'], JSON
 const ruleIds = (text) => [...new Set([...text.matchAll(/: \[([a-z-]+)\] /g)].map(([, rule]) => rule))].sort();
 
 async function check(...args) {
-  const { stdout } = await run(process.execPath, ['dist/kubectl-keda_kafka.js', 'check', '-o', 'json', '--policy', webhook.policyFile, ...args], { env: kubernetes.env });
+  const { stdout } = await run(
+    process.execPath,
+    ['dist/kubectl-keda_kafka.js', 'check', '-o', 'json', '--policy', webhook.policyFile, ...args],
+    { env: kubernetes.env },
+  );
   return JSON.parse(stdout).objects;
 }
 
@@ -33,10 +37,16 @@ async function check(...args) {
 await kubernetes.apply(
   ...examples.flatMap(objectsIn).map((object) => merge(object, { metadata: { namespace: 'mirror' } })),
   ...examples.flatMap(objectsIn).filter(({ kind }) => kind === 'Deployment'),
-  scaledObject({ name: 'legacy', spec: { scaleTargetRef: { name: 'legacy' }, minReplicaCount: 30, maxReplicaCount: 40, idleReplicaCount: 0, cooldownPeriod: 10 } }),
+  scaledObject({
+    name: 'legacy',
+    spec: { scaleTargetRef: { name: 'legacy' }, minReplicaCount: 30, maxReplicaCount: 40, idleReplicaCount: 0, cooldownPeriod: 10 },
+  }),
 );
 await webhook.register();
-await waitUntil('a first read of Kafka', async () => (await apply(objectsIn('examples/manifests/good.yaml')[1], '--dry-run=server')).stderr === '');
+await waitUntil(
+  'a first read of Kafka',
+  async () => (await apply(objectsIn('examples/manifests/good.yaml')[1], '--dry-run=server')).stderr === '',
+);
 
 await t.test('the webhook, check --live and check on the stored object agree on every example', async (t) => {
   const live = await check('-f', 'examples/manifests', '--live');
@@ -48,18 +58,33 @@ await t.test('the webhook, check --live and check on the stored object agree on 
     const shown = fromFile.findings.filter(({ severity }) => severity !== 'info');
     const { code, stderr } = await kubectl(['apply', '-f', file]);
     t.same(ruleIds(stderr), shown.map(({ rule }) => rule).sort(), `${file}: applied`);
-    t.ok(shown.every(({ message }) => stderr.includes(message)), 'in the same words');
-    t.equal(code !== 0, shown.some(({ severity }) => severity === 'error'));
+    t.ok(
+      shown.every(({ message }) => stderr.includes(message)),
+      'in the same words',
+    );
+    t.equal(
+      code !== 0,
+      shown.some(({ severity }) => severity === 'error'),
+    );
   }
 });
 
 await t.test('a denial names the rule, the numbers and the fix, and the repaired object is admitted', async (t) => {
   const cases = {
-    'min-too-high': [/\[min-over-partitions\] minReplicaCount is 30 on 24 partitions.*\n.*Set minReplicaCount to 24/, { minReplicaCount: 24 }],
+    'min-too-high': [
+      /\[min-over-partitions\] minReplicaCount is 30 on 24 partitions.*\n.*Set minReplicaCount to 24/,
+      { minReplicaCount: 24 },
+    ],
     'idle-consumers': [/\[idle-consumers\] .* 60 replicas on 24 partitions.*\n.*Set maxReplicaCount to 24/, { maxReplicaCount: 24 }],
-    'slow-threshold': [/\[lag-threshold-slo\] .*160s .* 2000 .* 80ms.* 30s.\n.*Set lagThreshold to "300"/, { triggers: [{ metadata: { lagThreshold: '300' } }] }],
+    'slow-threshold': [
+      /\[lag-threshold-slo\] .*160s .* 2000 .* 80ms.* 30s.\n.*Set lagThreshold to "300"/,
+      { triggers: [{ metadata: { lagThreshold: '300' } }] },
+    ],
     'short-cooldown': [/\[scale-to-zero-cooldown\] .* 30s .* 60s.\n.*Set cooldownPeriod to 300/, { cooldownPeriod: 300 }],
-    'misspelt-topic': [/\[topic-missing\] Topic "order.v1" does not exist.*\n.*Correct the name/, { triggers: [{ metadata: { topic: 'orders.v1' } }] }],
+    'misspelt-topic': [
+      /\[topic-missing\] Topic "order.v1" does not exist.*\n.*Correct the name/,
+      { triggers: [{ metadata: { topic: 'orders.v1' } }] },
+    ],
   };
   for (const [name, [denial, repair]] of Object.entries(cases)) {
     const [, object] = objectsIn(`examples/manifests/${name}.yaml`);
@@ -68,10 +93,17 @@ await t.test('a denial names the rule, the numbers and the fix, and the repaired
     t.notMatch(denied.stderr, /Did you mean/, 'a denial names no other topic');
     t.match(await apply(merge(object, { spec: repair })), { code: 0, stderr: /^$/ });
   }
-  t.match(await apply(scaledObject({ name: 'wide', spec: { maxReplicaCount: 30 } })), { code: 0, stderr: /Warning: spec.maxReplicaCount: \[max-over-partitions\]/ });
+  t.match(await apply(scaledObject({ name: 'wide', spec: { maxReplicaCount: 30 } })), {
+    code: 0,
+    stderr: /Warning: spec.maxReplicaCount: \[max-over-partitions\]/,
+  });
 
   const { triggers } = scaledObject({ trigger: { type: 'apache-kafka' }, metadata: { excludePersistentLag: 'true' } }).spec;
-  const job = { ...scaledObject({ name: 'job' }), kind: 'ScaledJob', spec: { jobTargetRef: { template: {} }, maxReplicaCount: 24, triggers } };
+  const job = {
+    ...scaledObject({ name: 'job' }),
+    kind: 'ScaledJob',
+    spec: { jobTargetRef: { template: {} }, maxReplicaCount: 24, triggers },
+  };
   t.match(await apply(job), { code: 1, stderr: /\[persistent-lag-blind\]/ }, 'a ScaledJob');
 });
 
@@ -120,15 +152,30 @@ await t.test('a topic that is yet to come', async (t) => {
   const early = scaledObject({ name: 'early', metadata: { topic: 'to-come' } });
   t.match(await apply(early, '--dry-run=server'), { code: 0, stderr: /Warning: .*\[topic-missing\] The real apply would be denied/ });
   t.match(await apply(early), { code: 1 });
-  const declaration = { apiVersion: 'kafka.strimzi.io/v1beta2', kind: 'KafkaTopic', metadata: { name: 'to-come', namespace: 'mirror' }, spec: { partitions: 24 } };
-  t.match(await apply({ apiVersion: 'v1', kind: 'List', items: [declaration, early] }), { code: 0, stderr: /\[topic-missing\] .* declared by a KafkaTopic/ });
+  const declaration = {
+    apiVersion: 'kafka.strimzi.io/v1beta2',
+    kind: 'KafkaTopic',
+    metadata: { name: 'to-come', namespace: 'mirror' },
+    spec: { partitions: 24 },
+  };
+  t.match(await apply({ apiVersion: 'v1', kind: 'List', items: [declaration, early] }), {
+    code: 0,
+    stderr: /\[topic-missing\] .* declared by a KafkaTopic/,
+  });
 });
 
-for (const [outage, end] of [['freeze', 'thaw'], ['stop', 'start']]) {
+for (const [outage, end] of [
+  ['freeze', 'thaw'],
+  ['stop', 'start'],
+]) {
   await t.test(`through a ${outage} of Kafka`, async (t) => {
     const tooMany = (name) => scaledObject({ name: `${outage}-${name}`, spec: { minReplicaCount: 40, maxReplicaCount: 40 } });
     await kafka[outage]();
-    t.match(await apply(tooMany('unchecked')), { code: 0, stderr: /Warning: .*\[kafka-access\] Live rules did not run/ }, 'the cached count denies nothing');
+    t.match(
+      await apply(tooMany('unchecked')),
+      { code: 0, stderr: /Warning: .*\[kafka-access\] Live rules did not run/ },
+      'the cached count denies nothing',
+    );
     const sleepy = scaledObject({ name: 'sleepy', spec: { minReplicaCount: 0, cooldownPeriod: 30 }, metadata: { consumerGroup: outage } });
     t.match(await apply(sleepy), { code: 1, stderr: /\[scale-to-zero-cooldown\]/ });
     await kafka[end]();

@@ -36,7 +36,12 @@ const { reader } = kafkaUsers;
 await kubernetes.createNamespaces('keda-kafka', 'orders', 'other');
 await kubernetes.apply(
   deployment('app', 'orders', { env: [{ name: 'BROKERS', value: unlisted.address }] }),
-  { apiVersion: 'v1', kind: 'ConfigMap', metadata: { name: 'callers', namespace: 'keda-kafka' }, data: { 'ca.crt': kubernetes.authority.cert } },
+  {
+    apiVersion: 'v1',
+    kind: 'ConfigMap',
+    metadata: { name: 'callers', namespace: 'keda-kafka' },
+    data: { 'ca.crt': kubernetes.authority.cert },
+  },
   secret('keda-kafka', 'keda-kafka', { password: 'before-the-rotation' }),
   secret('keda-kafka', 'my-cluster-cluster-ca-cert', { 'ca.crt': kafka.authority.cert }),
   secret('keda-kafka', 'confluent', { key: reader.username, secret: reader.password }),
@@ -79,8 +84,10 @@ const review = async (object) => JSON.parse((await post(reviewOf(object))).body)
 const on = (bootstrapServers, { authentication, spec } = {}) =>
   scaledObject('app', { spec, metadata: { bootstrapServers }, trigger: authentication && { authenticationRef: { name: authentication } } });
 const tooMany = { minReplicaCount: 30, maxReplicaCount: 30 };
-const deniedOnLiveFacts = (object) => waitUntil('a live denial', async () => (await review(object)).status?.message.includes('[min-over-partitions]'));
-const warnsOf = (object, pattern) => waitUntil(`${pattern}`, async () => (await review(object)).warnings?.find((warning) => pattern.test(warning)));
+const deniedOnLiveFacts = (object) =>
+  waitUntil('a live denial', async () => (await review(object)).status?.message.includes('[min-over-partitions]'));
+const warnsOf = (object, pattern) =>
+  waitUntil(`${pattern}`, async () => (await review(object)).warnings?.find((warning) => pattern.test(warning)));
 
 await t.test('only the API server may ask for a review', async (t) => {
   const strangers = [undefined, await kubernetes.authority.client('kubelet'), await (await newAuthority()).client('kube-apiserver')];
@@ -142,11 +149,18 @@ await t.test('oversized, deeply nested and malformed requests are refused', asyn
 
 await t.test('10,000 reviews that each name a new topic or broker leave memory and sockets bounded', async (t) => {
   const limit = pLimit(64);
-  const named = (index) => (index % 2 ? { topic: `topic-${index}`, consumerGroup: `group-${index}` } : { bootstrapServers: `broker-${index}.invalid:9092` });
+  const named = (index) =>
+    index % 2 ? { topic: `topic-${index}`, consumerGroup: `group-${index}` } : { bootstrapServers: `broker-${index}.invalid:9092` };
   const sockets = () => replica.metric('nodejs_active_resources{type="TCPSocketWrap"');
   const before = await sockets();
-  const answers = await Promise.all(Array.from({ length: 10_000 }, (_, index) => limit(() => review(scaledObject('app', { metadata: named(index) })))));
-  t.equal(answers.filter(({ allowed, warnings }) => allowed && !warnings?.join().includes('[kafka-access]')).length, 0, 'none passed in silence');
+  const answers = await Promise.all(
+    Array.from({ length: 10_000 }, (_, index) => limit(() => review(scaledObject('app', { metadata: named(index) })))),
+  );
+  t.equal(
+    answers.filter(({ allowed, warnings }) => allowed && !warnings?.join().includes('[kafka-access]')).length,
+    0,
+    'none passed in silence',
+  );
   agent.destroy();
   await waitUntil('the sockets to be as few as before', async () => (await sockets()) <= before + 5);
   const mebibytes = (await replica.metric('process_resident_memory_bytes')) / 2 ** 20;

@@ -45,9 +45,13 @@ await t.test('an Event is for a finding that is new, and an outage of Kafka make
   const records = new Records({ create: async (event) => created.push(event.message) });
   const finding = { rule: 'topic-missing', severity: 'error', path: ['spec'], fix: '' };
   const audit = async (findings, unchecked = []) => {
-    for (const write of records.writesFor({ subject: { object: scaledObject('app') }, findings, exempted: [], unchecked })) await write.run();
+    for (const write of records.writesFor({ subject: { object: scaledObject('app') }, findings, exempted: [], unchecked }))
+      await write.run();
   };
-  await audit([{ ...finding, message: 'first' }, { ...finding, severity: 'info', message: 'advice' }]);
+  await audit([
+    { ...finding, message: 'first' },
+    { ...finding, severity: 'info', message: 'advice' },
+  ]);
   await audit([{ ...finding, message: 'other numbers' }]);
   await audit([], [{ rules: ['topic-missing'], reason: 'Kafka is down.' }]);
   await audit([{ ...finding, message: 'after the outage' }]);

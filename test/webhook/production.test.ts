@@ -28,7 +28,12 @@ const policy = {
   clusters: [{ name: 'main', bootstrapServers: [labBootstrap], connect: [kafka.bootstrap] }],
   warnOnly: { users: ['velero'] },
 };
-const values = { policy, webhook: { drain: '2s', timeoutSeconds: 10 }, audit: { interval: '1s', leaseDuration: '4s' }, tls: { lifetime: '45s' } };
+const values = {
+  policy,
+  webhook: { drain: '2s', timeoutSeconds: 10 },
+  audit: { interval: '1s', leaseDuration: '4s' },
+  tls: { lifetime: '45s' },
+};
 const chart = await ChartInstallation.install(kubernetes, values);
 let replicas = await Promise.all([chart.startReplica(), chart.startReplica()]);
 t.teardown(() => Promise.all([...replicas, kafka, kubernetes].map((server) => server.stop())));
@@ -41,7 +46,10 @@ const sleepsTooSoon = { minReplicaCount: 0, cooldownPeriod: 5 };
 async function attempt(object, keep = false) {
   const request = { method: 'POST', path: `/apis/keda.sh/v1alpha1/namespaces/${object.metadata.namespace}/scaledobjects`, body: object };
   try {
-    const warnings = await admin.transport.exchange(request, async (response) => (await text(response)) && (response.headers.warning ?? ''));
+    const warnings = await admin.transport.exchange(
+      request,
+      async (response) => (await text(response)) && (response.headers.warning ?? ''),
+    );
     if (!keep) await admin.delete(named(object)).catch(() => undefined);
     return { outcome: 'admitted', said: warnings };
   } catch (error) {
@@ -58,7 +66,10 @@ async function underStream(t, disturb) {
   const kinds = [
     { spec: {}, isRight: ({ outcome }) => outcome === 'admitted' },
     { spec: sleepsTooSoon, isRight: ({ outcome }) => outcome === 'denied' },
-    { spec: { minReplicaCount: 30, maxReplicaCount: 30 }, isRight: ({ outcome, said }) => outcome === 'denied' || said.includes('[kafka-access]') },
+    {
+      spec: { minReplicaCount: 30, maxReplicaCount: 30 },
+      isRight: ({ outcome, said }) => outcome === 'denied' || said.includes('[kafka-access]'),
+    },
   ];
   const wrong = [];
   let answered = 0;
@@ -99,8 +110,10 @@ const allServeOtherThan = (old) =>
     return current !== old && everyReplica(async (replica) => (await served(replica)) === current);
   });
 const reportOn = async (name) => (await readReports(admin, 'orders')).find(({ subject }) => subject.name === name);
-const reported = (name, rule) => waitUntil(`${rule} in the Report`, async () => (await reportOn(name))?.findings.find((one) => one.rule === rule));
-const eventsOn = async (name) => (await admin.list({ kind: 'Event', namespace: 'orders' })).filter(({ involvedObject }) => involvedObject.name === name);
+const reported = (name, rule) =>
+  waitUntil(`${rule} in the Report`, async () => (await reportOn(name))?.findings.find((one) => one.rule === rule));
+const eventsOn = async (name) =>
+  (await admin.list({ kind: 'Event', namespace: 'orders' })).filter(({ involvedObject }) => involvedObject.name === name);
 const leader = () =>
   waitUntil('a leader', async () => {
     for (const replica of replicas) if (replica.running() && (await replica.metric('keda_kafka_leader'))) return replica;
@@ -149,7 +162,10 @@ await t.test('the ServiceAccount has no right beyond its work', async (t) => {
 });
 
 await t.test('a policy change takes effect per namespace, and any signed-in user can read it', async (t) => {
-  const overrides = [{ namespaces: ['dev-*'], mode: 'warn' }, { namespaces: ['quiet'], mode: 'audit' }];
+  const overrides = [
+    { namespaces: ['dev-*'], mode: 'warn' },
+    { namespaces: ['quiet'], mode: 'audit' },
+  ];
   await underStream(t, async () => {
     await chart.upgrade({ ...values, policy: { ...policy, overrides } });
     await waitUntil('the reload', () => everyReplica((replica) => replica.log().includes('Reloaded the policy')));
@@ -165,7 +181,8 @@ await t.test('a policy change takes effect per namespace, and any signed-in user
 });
 
 await t.test('a bad policy leaves the last good one in force, and is reported', async (t) => {
-  const refused = (value) => waitUntil('the metric', () => everyReplica(async (replica) => (await replica.metric('keda_kafka_policy_refused')) === value));
+  const refused = (value) =>
+    waitUntil('the metric', () => everyReplica(async (replica) => (await replica.metric('keda_kafka_policy_refused')) === value));
   await underStream(t, async () => {
     await chart.upgrade({ ...values, policy: { mode: 'audit', clustres: [] } }, '--skip-schema-validation');
     await refused(1);
@@ -178,7 +195,9 @@ await t.test('a bad policy leaves the last good one in force, and is reported', 
 await t.test('through a Kafka restart', async (t) => {
   await underStream(t, async () => {
     await kafka.stop();
-    await waitUntil('the warning', async () => (await attemptNew({ metadata: { topic: `new-${serial}` } })).said.includes('[kafka-access]'));
+    await waitUntil('the warning', async () =>
+      (await attemptNew({ metadata: { topic: `new-${serial}` } })).said.includes('[kafka-access]'),
+    );
     t.ok(await everyReplica((replica) => replica.metric('keda_kafka_ready')), 'readiness does not depend on Kafka');
     await kafka.start();
     await waitUntil('live rules to return', liveDenial);
@@ -229,7 +248,8 @@ await t.test('through an API server restart', async (t) => {
 });
 
 await t.test('the emergency switch stops all checks, and the chart does not undo it', async (t) => {
-  const switched = (value) => waitUntil('the switch', () => everyReplica(async (replica) => (await replica.metric('keda_kafka_switched_off')) === value));
+  const switched = (value) =>
+    waitUntil('the switch', () => everyReplica(async (replica) => (await replica.metric('keda_kafka_switched_off')) === value));
   await kubernetes.kubectlOrThrow(['-n', 'keda-kafka', 'create', 'configmap', 'keda-kafka-off']);
   await switched(1);
   await chart.upgrade(values);
@@ -249,7 +269,10 @@ await t.test('a deleted topic shows in the next audit, with one Event', async (t
   t.equal(await auditor.metric('keda_kafka_object_findings{kind="ScaledObject",namespace="orders",name="doomed",rule="topic-missing"'), 1);
   t.match(await reported('doomed', 'topic-missing'), { severity: 'error', path: ['spec', 'triggers', 0, 'metadata', 'topic'] });
   await moreAudits(1);
-  t.match((await eventsOn('doomed')).filter(({ reason }) => reason === 'KedaKafkaError'), { length: 1, 0: { message: '[topic-missing]' } });
+  t.match(
+    (await eventsOn('doomed')).filter(({ reason }) => reason === 'KedaKafkaError'),
+    { length: 1, 0: { message: '[topic-missing]' } },
+  );
 });
 
 await t.test('a Report is written when a rule, path or severity changes, and not when a number does', async (t) => {
@@ -271,7 +294,10 @@ await t.test('killing the leader moves the audit, and repeats no Event', async (
   await dead.stop('SIGKILL');
   t.not(await leader(), dead);
   await moreAudits(2);
-  t.same((await eventsOn('doomed')).filter(({ message }) => message.includes('[topic-missing]')), []);
+  t.same(
+    (await eventsOn('doomed')).filter(({ message }) => message.includes('[topic-missing]')),
+    [],
+  );
 });
 
 await t.test('what slips through while both replicas are dead shows in the next audit', async (t) => {
@@ -291,7 +317,10 @@ await t.test('a restore by a warnOnly user against an empty Kafka is never denie
   t.same(await kafka.listTopics(), [], 'nothing was auto-created');
   await kubernetes.kubectlOrThrow(['create', 'clusterrolebinding', 'velero', '--clusterrole=cluster-admin', '--user=velero']);
 
-  await waitUntil('a denial for anyone else', async () => (await attempt(items.find(({ metadata }) => metadata.name === 'doomed'))).outcome === 'denied');
+  await waitUntil(
+    'a denial for anyone else',
+    async () => (await attempt(items.find(({ metadata }) => metadata.name === 'doomed'))).outcome === 'denied',
+  );
   const { code, stdout, stderr } = await (await kubernetes.user('velero')).kubectl(['create', '-f', '-'], backup);
   t.equal(code, 0, stderr);
   t.equal(stdout.match(/created/g).length, 3);

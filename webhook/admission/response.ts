@@ -39,7 +39,9 @@ function warningLines({ deferred, warnings }: Verdict): string[] {
 function denial(denials: readonly Finding[], { forbidExemptions = [] }: Policy): string {
   const lines = denials
     .slice(0, maxDenialsShown)
-    .flatMap(({ path, rule, message, fix }) => [`${formatPath(path)}: [${rule}] ${message}`, `  fix: ${fix}`].map((line) => oneLine(line, 600)));
+    .flatMap(({ path, rule, message, fix }) =>
+      [`${formatPath(path)}: [${rule}] ${message}`, `  fix: ${fix}`].map((line) => oneLine(line, 600)),
+    );
   if (denials.length > maxDenialsShown) lines.push(`... and ${plural(denials.length - maxDenialsShown, 'more error')}.`);
   const rules = [...new Set(denials.map(({ rule }) => rule))];
   const forbidden = rules.filter((rule) => forbidExemptions.includes(rule));

@@ -95,7 +95,8 @@ export class Records {
     const uid = uidOf(object);
     const notable = new Map(findings.filter(isNotable).map((finding) => [findingKey(finding), finding]));
     // A finding whose rule could not run has not gone away, and is not news when Kafka returns.
-    const standing = (key: string): boolean => notable.has(key) || unchecked.some(({ rules }) => rules.includes(key.slice(0, key.indexOf(' '))));
+    const standing = (key: string): boolean =>
+      notable.has(key) || unchecked.some(({ rules }) => rules.includes(key.slice(0, key.indexOf(' '))));
     const announced = (this.announced.get(uid) ?? this.written(object)?.notable ?? []).filter(standing);
     this.announced.set(uid, announced);
     const announce = async (key: string, finding: Finding): Promise<void> => {
@@ -104,6 +105,8 @@ export class Records {
       });
       this.announced.set(uid, [...(this.announced.get(uid) ?? []), key]);
     };
-    return [...notable].filter(([key]) => !announced.includes(key)).map(([key, finding]) => ({ what: 'event', run: () => announce(key, finding) }));
+    return [...notable]
+      .filter(([key]) => !announced.includes(key))
+      .map(([key, finding]) => ({ what: 'event', run: () => announce(key, finding) }));
   }
 }

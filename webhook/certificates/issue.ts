@@ -43,7 +43,10 @@ async function sign(request: CertificateRequest, extensions: x509.Extension[], a
 }
 
 export function issueAuthority(request: CertificateRequest): Promise<KeyPair> {
-  return sign(request, [new x509.BasicConstraintsExtension(true, 0, true), new x509.KeyUsagesExtension(x509.KeyUsageFlags.keyCertSign, true)]);
+  return sign(request, [
+    new x509.BasicConstraintsExtension(true, 0, true),
+    new x509.KeyUsagesExtension(x509.KeyUsageFlags.keyCertSign, true),
+  ]);
 }
 
 /** A server certificate when the request names hosts, else a client certificate. */

@@ -45,7 +45,13 @@ export class ServingCertificate {
 
   async followFiles(certFile: string, keyFile: string): Promise<void> {
     const load = (): KeyPair => readKeyPair(certFile, keyFile);
-    const files = await reloadOnChange({ what: 'certificate', files: [certFile, keyFile], load, onReload: (pair) => this.serve(pair), log: this.log });
+    const files = await reloadOnChange({
+      what: 'certificate',
+      files: [certFile, keyFile],
+      load,
+      onReload: (pair) => this.serve(pair),
+      log: this.log,
+    });
     this.serve(files.current);
   }
 

@@ -27,7 +27,8 @@ function eitherPlace(reader: SettingReader, key: string): Value {
 function readTls(reader: SettingReader): boolean {
   if (reader.dialect.typed) return reader.choice('tls', eitherPlace(reader, 'tls'), switches, 'tls') === 'enable';
   const supplied = trimmed(reader.parameter('tls'));
-  if (reader.choice('tls', reader.metadata('tls'), switches, 'tls') !== 'enable') return reader.choice('tls', supplied, switches, 'tls') === 'enable';
+  if (reader.choice('tls', reader.metadata('tls'), switches, 'tls') !== 'enable')
+    return reader.choice('tls', supplied, switches, 'tls') === 'enable';
   if (reader.text(supplied)) refuseBoth(reader, 'tls');
   return true;
 }

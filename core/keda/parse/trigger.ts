@@ -99,7 +99,8 @@ export function parseTrigger(input: TriggerInput, dialect: Dialect): Parsed {
     partitionLimitation: readLimitation(reader, !topicless),
     lagThreshold: reader.integer('lagThreshold', 1, 10),
     activationLagThreshold: reader.integer('activationLagThreshold', 0, 0),
-    offsetResetPolicy: reader.choice('offsetResetPolicy', chosenPolicy, resetPolicies, 'offsetResetPolicy') === 'earliest' ? 'earliest' : 'latest',
+    offsetResetPolicy:
+      reader.choice('offsetResetPolicy', chosenPolicy, resetPolicies, 'offsetResetPolicy') === 'earliest' ? 'earliest' : 'latest',
     allowIdleConsumers: flag('allowIdleConsumers'),
     excludePersistentLag: flag('excludePersistentLag'),
     scaleToZeroOnInvalidOffset: flag('scaleToZeroOnInvalidOffset'),

@@ -56,7 +56,11 @@ function readBatch(bytes: Bytes, base: number, from: number, sink: RecordSink): 
     const count = bytes.int32();
     const codec = attributes & attribute.codec;
     const records = codec === 0 || count === 0 ? bytes : new Bytes(decompress(codec, bytes.slice(bytes.end - bytes.at)));
-    const batch = { producerId, transactional: (attributes & attribute.transactional) !== 0, control: (attributes & attribute.control) !== 0 };
+    const batch = {
+      producerId,
+      transactional: (attributes & attribute.transactional) !== 0,
+      control: (attributes & attribute.control) !== 0,
+    };
     readRecords(records, count, base, from, batch, sink);
   } catch {
     sink.corrupt();

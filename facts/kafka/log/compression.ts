@@ -20,7 +20,7 @@ function unsnappy(packed: Buffer): Buffer {
   const framed = xerialMagic.equals(packed.subarray(0, xerialMagic.length));
   const bytes = new Bytes(packed, framed ? xerialHeaderBytes : 0);
   const blocks: Uint8Array[] = [];
-  for (let size = 0; bytes.at < bytes.end; ) {
+  for (let size = 0; bytes.at < bytes.end;) {
     const block = bytes.slice(framed ? bytes.int32() : bytes.end);
     const length = new Bytes(block).unsignedVarint();
     size = bounded(size + length);
@@ -64,7 +64,13 @@ function unzstd(packed: Buffer): Buffer {
   return Buffer.concat(chunks);
 }
 
-const codecs = [(packed: Buffer) => packed, (packed: Buffer) => gunzipSync(packed, { maxOutputLength: maxBatchBytes }), unsnappy, unlz4, unzstd];
+const codecs = [
+  (packed: Buffer) => packed,
+  (packed: Buffer) => gunzipSync(packed, { maxOutputLength: maxBatchBytes }),
+  unsnappy,
+  unlz4,
+  unzstd,
+];
 
 /** `codec` is Kafka's number: none, gzip, snappy, lz4, zstd. */
 export function decompress(codec: number, packed: Buffer): Buffer {

@@ -17,7 +17,9 @@ export async function listGroups(client: KafkaClient): Promise<{ names: string[]
   const call = { request: listGroupsRequest(), response: listGroupsResponse };
   const listings = await Promise.all(brokers.map((broker) => client.send<Listing>(broker, call).catch(() => undefined)));
   return {
-    names: listings.flatMap((listing) => listing?.groups ?? []).flatMap(({ groupId, protocolType }) => (consumerTypes.has(protocolType) ? groupId : [])),
+    names: listings
+      .flatMap((listing) => listing?.groups ?? [])
+      .flatMap(({ groupId, protocolType }) => (consumerTypes.has(protocolType) ? groupId : [])),
     complete: listings.every((listing) => listing?.errorCode === errorCode.none),
   };
 }

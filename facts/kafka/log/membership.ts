@@ -125,7 +125,13 @@ export class Membership {
     const { groupId, sessionMs, onShare } = this.options;
     const metadata = MemberMetadata.encode({ version: 0, topics: [offsetsTopic], userData: pack(this.share.partitions) });
     const timeouts = { sessionTimeout: sessionMs, rebalanceTimeout: sessionMs };
-    const request = joinRequest({ groupId, ...timeouts, memberId: this.memberId, protocolType: 'consumer', groupProtocols: [{ name: assignor, metadata }] });
+    const request = joinRequest({
+      groupId,
+      ...timeouts,
+      memberId: this.memberId,
+      protocolType: 'consumer',
+      groupProtocols: [{ name: assignor, metadata }],
+    });
     const joined = await this.client.send<Joined>(coordinator, { request, response: joinResponse });
     if (joined.errorCode !== errorCode.none) return joined.errorCode;
     const { memberId, generationId } = joined;
@@ -146,7 +152,11 @@ export class Membership {
     const held = members.map(({ memberMetadata }) => unpack(MemberMetadata.decode(memberMetadata)) as number[]);
     return shareOut(count, held).map((partitions, index) => ({
       memberId: members[index]?.memberId,
-      memberAssignment: MemberAssignment.encode({ version: 0, assignment: { [offsetsTopic]: partitions }, userData: pack({ count, partitions }) }),
+      memberAssignment: MemberAssignment.encode({
+        version: 0,
+        assignment: { [offsetsTopic]: partitions },
+        userData: pack({ count, partitions }),
+      }),
     }));
   }
 }

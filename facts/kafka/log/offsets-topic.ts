@@ -44,7 +44,8 @@ class Name {
     const at = key.skip(length);
     const { text } = this;
     let same = text.length === length;
-    for (let index = length - 1; same && index >= 0; index--) same = text.charCodeAt(index) === key.buffer[at + index] && text.charCodeAt(index) < 0x80;
+    for (let index = length - 1; same && index >= 0; index--)
+      same = text.charCodeAt(index) === key.buffer[at + index] && text.charCodeAt(index) < 0x80;
     return same ? text : (this.text = key.buffer.toString('utf8', at, at + length));
   }
 }

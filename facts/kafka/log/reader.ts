@@ -60,7 +60,13 @@ function fetch(topic: string, cursors: readonly (readonly [number, Cursor])[], w
   const [ordinaryClient, minBytes, readUncommitted, noSession, noEpoch] = [-1, 64 * 1024, 0, 0, -1];
   const encode = (): Encoder => {
     const encoder = new Encoder().writeInt32(ordinaryClient).writeInt32(waitMs).writeInt32(minBytes).writeInt32(maxFetchBytes);
-    encoder.writeInt8(readUncommitted).writeInt32(noSession).writeInt32(noEpoch).writeInt32(1).writeString(topic).writeInt32(cursors.length);
+    encoder
+      .writeInt8(readUncommitted)
+      .writeInt32(noSession)
+      .writeInt32(noEpoch)
+      .writeInt32(1)
+      .writeString(topic)
+      .writeInt32(cursors.length);
     for (const [partition, { position }] of cursors) {
       encoder.writeInt32(partition).writeInt32(noEpoch).writeInt64(position).writeInt64(-1).writeInt32(maxPartitionBytes);
     }
@@ -176,12 +182,18 @@ export class LogReader {
   /** Returns the error code of a partition that failed. */
   private async step(address: Address, partitions: readonly number[]): Promise<number> {
     const { topic, waitMs } = this.options;
-    let failure = await this.place(address, partitions.filter((partition) => !this.cursors.has(partition)));
+    let failure = await this.place(
+      address,
+      partitions.filter((partition) => !this.cursors.has(partition)),
+    );
     const asked = new Map(partitions.flatMap((partition) => this.entry(partition)));
     const from = new Map([...asked].map(([partition, { position }]) => [partition, position]));
     const startedAt = performance.now();
     const anyNew = [...asked.values()].some(({ caughtUpAt }) => caughtUpAt === -Infinity);
-    for (const { partition, code, highWatermark, records } of await this.client.send(address, fetch(topic, [...asked], anyNew ? 0 : waitMs))) {
+    for (const { partition, code, highWatermark, records } of await this.client.send(
+      address,
+      fetch(topic, [...asked], anyNew ? 0 : waitMs),
+    )) {
       const cursor = this.cursors.get(partition);
       if (code === offsetOutOfRange) this.cursors.delete(partition);
       if (code !== errorCode.none) failure = code;
@@ -207,7 +219,8 @@ export class LogReader {
     const { responses } = await this.client.send(address, listOffsets(from, new Map([[topic, partitions]])));
     for (const { partition, offset, errorCode: code } of responses.flatMap((response) => response.partitions)) {
       if (code !== errorCode.none) failure = code;
-      else if (this.wants(partition)) this.cursors.set(partition, { position: Number(offset), sink: open(partition), caughtUpAt: -Infinity });
+      else if (this.wants(partition))
+        this.cursors.set(partition, { position: Number(offset), sink: open(partition), caughtUpAt: -Infinity });
     }
     return failure;
   }

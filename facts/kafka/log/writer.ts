@@ -31,7 +31,9 @@ export class LogWriter {
   /** Rejects unless every message was stored. Some may have been. */
   async write(messages: Iterable<Message>): Promise<void> {
     const { partitionMetadata } = await this.describe();
-    const batches = partitionMetadata.toSorted((a, b) => a.partitionId - b.partitionId).map((place) => ({ ...place, messages: [] as Message[], bytes: 0 }));
+    const batches = partitionMetadata
+      .toSorted((a, b) => a.partitionId - b.partitionId)
+      .map((place) => ({ ...place, messages: [] as Message[], bytes: 0 }));
     let failure: unknown;
     // One partition without a leader, or one message that is too large, must not hold back the rest.
     const flush = async (batch: (typeof batches)[number]): Promise<void> => {
@@ -61,11 +63,17 @@ export class LogWriter {
     const address = this.client.brokers.get(controllerId);
     if (!address) return;
     // Kafka never compacts the newest segment, and a new replica reads the whole topic.
-    const configEntries = [{ name: 'cleanup.policy', value: 'compact' }, { name: 'segment.ms', value: '600000' }];
+    const configEntries = [
+      { name: 'cleanup.policy', value: 'compact' },
+      { name: 'segment.ms', value: '600000' },
+    ];
     const topics = [{ topic: this.topic, numPartitions: brokerDefault, replicationFactor: brokerDefault, configEntries }];
     // Version 4 has the layout of 2, and lets the broker choose the counts.
     const request = { ...createTopicsRequest({ topics, timeout }), apiVersion: 4 };
-    const { topicErrors } = await this.client.send<{ topicErrors: { errorCode: number }[] }>(address, { request, response: createTopicsResponse });
+    const { topicErrors } = await this.client.send<{ topicErrors: { errorCode: number }[] }>(address, {
+      request,
+      response: createTopicsResponse,
+    });
     const code = topicErrors[0]?.errorCode ?? errorCode.none;
     if (code !== errorCode.none && code !== topicExists) throw this.refused(code, 'Create');
   }
@@ -82,6 +90,8 @@ export class LogWriter {
   }
 
   private refused(code: number, operation: string): Error {
-    return new Error(code === errorCode.topicDenied ? `This Kafka user needs ${operation} on ${this.topic}.` : refusal(code, 'topic').reason);
+    return new Error(
+      code === errorCode.topicDenied ? `This Kafka user needs ${operation} on ${this.topic}.` : refusal(code, 'topic').reason,
+    );
   }
 }

@@ -28,7 +28,14 @@ await t.test('Kafka 3.9', async (t) => {
 await t.test('one broker of three spoils only what it alone holds', async (t) => {
   const kafka = await startKafka({ brokers: 3 });
   t.teardown(() => kafka.stop());
-  await kafka.createTopics({ elsewhere: [[1], [2]], replicated: [[3, 1], [2, 3]], lonely: [[1], [3]] });
+  await kafka.createTopics({
+    elsewhere: [[1], [2]],
+    replicated: [
+      [3, 1],
+      [2, 3],
+    ],
+    lonely: [[1], [3]],
+  });
   await kafka.produce('elsewhere', [1, 2]);
   await kafka.produce('replicated', [3, 4]);
   const groups = ['a', 'b', 'c'];
@@ -37,7 +44,8 @@ await t.test('one broker of three spoils only what it alone holds', async (t) =>
   // The broker that will fail is the first choice.
   const target = { ...kafka.target(), brokers: kafka.brokers.toReversed() };
   const pool = newPool(t, { timeoutMs: 3000 });
-  const readAll = (from = pool) => Promise.all(groups.map((group) => from.read(target, { topics: ['elsewhere', 'replicated', 'lonely'], group })));
+  const readAll = (from = pool) =>
+    Promise.all(groups.map((group) => from.read(target, { topics: ['elsewhere', 'replicated', 'lonely'], group })));
   await waitUntil('a whole read', async () => !(await readAll()).some(failure));
 
   kafka.freeze(3);
@@ -51,7 +59,10 @@ await t.test('one broker of three spoils only what it alone holds', async (t) =>
   );
   for (const facts of await readAll(newPool(t))) {
     t.same(value(facts.topics.get('replicated')).endOffsets, [3, 4]);
-    t.same(lagRows(facts, 'elsewhere').map(({ lag }) => lag), [0, 1]);
+    t.same(
+      lagRows(facts, 'elsewhere').map(({ lag }) => lag),
+      [0, 1],
+    );
     t.match(value(facts.topics.get('lonely')), { partitions: 2, offsetsUnknown: { reason: /no leader/ } });
   }
 });

@@ -6,7 +6,15 @@ import { type KafkaProxy, startProxy } from '../../lab/kafka-stand-ins.ts';
 import { waitUntil } from '../../lab/processes.ts';
 import { failure, lagRows, newPool, value } from './support.ts';
 
-const api = { listOffsets: 2, metadata: 3, offsetFetch: 9, findCoordinator: 10, describeGroups: 15, versions: 18, consumerGroupDescribe: 69 };
+const api = {
+  listOffsets: 2,
+  metadata: 3,
+  offsetFetch: 9,
+  findCoordinator: 10,
+  describeGroups: 15,
+  versions: 18,
+  consumerGroupDescribe: 69,
+};
 const orders = { topics: ['orders'], group: 'billing' };
 
 let proxy: KafkaProxy;
@@ -31,7 +39,10 @@ await t.test('answers for each topic and group, and creates nothing', async (t) 
   ]);
   t.strictSame(value(facts.topics.get('orders')), { partitions: 3, startOffsets: [2, 0, 0], endOffsets: [10, 0, 30] });
   t.same(value(facts.group), { state: 'Empty', members: 0, hosts: 0, assignor: undefined, offsets: new Map([['orders', [4, -1, 25]]]) });
-  t.same(impossible.map((name) => facts.topics.get(name)?.state), impossible.map(() => 'absent'));
+  t.same(
+    impossible.map((name) => facts.topics.get(name)?.state),
+    impossible.map(() => 'absent'),
+  );
   t.equal(facts.topicNames, undefined);
   t.equal(stranger.group.state, 'absent');
   t.same([unnamed.topics.size, unnamed.group.state, failure(unnamed)], [0, 'unknown', undefined]);
@@ -47,7 +58,10 @@ await t.test('discovers topics, and lists names only for a missing one', async (
   t.same(await names({ group: 'billing', discover: 'group' }), ['orders']);
   t.same(await names({ group: 'nobody', discover: 'group' }), all);
   t.same(await names({ group: 'billing', discover: 'all' }), all);
-  t.same(value((await pool.read(target, { topics: [], group: 'billing', discover: 'group' })).topics.get('orders')).endOffsets, [10, 0, 30]);
+  t.same(
+    value((await pool.read(target, { topics: [], group: 'billing', discover: 'group' })).topics.get('orders')).endOffsets,
+    [10, 0, 30],
+  );
   t.same((await pool.read(target, { topics: ['ordrs'], suggest: true })).topicNames?.toSorted(), all.slice(1));
   t.equal((await pool.read(target, { topics: ['orders'], suggest: true })).topicNames, undefined);
 });
@@ -60,7 +74,10 @@ await t.test("lag equals that of Kafka's own tool, also under an open transactio
   const transaction = await kafka.openTransaction('ledger', [7, 0]);
   const rows = lagRows(await pool.read(target, { topics: ['ledger'], group: 'auditors' }), 'ledger');
   t.same(rows, await kafka.describeGroup('auditors'));
-  t.same(rows.map(({ lag }) => lag), [11, 0]);
+  t.same(
+    rows.map(({ lag }) => lag),
+    [11, 0],
+  );
   await transaction.abort();
 });
 
@@ -121,7 +138,10 @@ await t.test('1,000 reads at once of one topic are one round, with commits befor
   t.equal(new Set(answers).size, 1);
   const { metadata, findCoordinator, offsetFetch, describeGroups, consumerGroupDescribe, listOffsets } = api;
   t.same(proxy.requests, [metadata, findCoordinator, offsetFetch, describeGroups, consumerGroupDescribe, listOffsets, listOffsets]);
-  t.match(reports, [{ target: 'lab', outcome: 'ok' }, { outcome: 'ok', queries: 1, durationMs: Number }]);
+  t.match(reports, [
+    { target: 'lab', outcome: 'ok' },
+    { outcome: 'ok', queries: 1, durationMs: Number },
+  ]);
 });
 
 await t.test('a read that began before notBefore is not joined', async (t) => {
@@ -150,16 +170,24 @@ await t.test('1,000 topics and groups take the same seven requests', async (t) =
   proxy.requests.length = 0;
   const answers = await Promise.all(names.map((name) => pool.read(proxied, { topics: [name], group: name })));
   t.equal(proxy.requests.length, 7);
-  t.same(answers.slice(0, 200).map((facts, index) => lagRows(facts, names[index])[0].commit), existing.map((_, index) => index));
+  t.same(
+    answers.slice(0, 200).map((facts, index) => lagRows(facts, names[index])[0].commit),
+    existing.map((_, index) => index),
+  );
   t.ok(answers.slice(200).every(({ topics, group }) => group.state === 'absent' && [...topics.values()][0].state === 'absent'));
 });
 
 await t.test('a broker without batched group requests gives the same facts', async (t) => {
   const expected = await newPool(t).read(target, orders);
-  const before3 = new Map([[api.findCoordinator, 3], [api.offsetFetch, 7], [api.consumerGroupDescribe, -1]]);
+  const before3 = new Map([
+    [api.findCoordinator, 3],
+    [api.offsetFetch, 7],
+    [api.consumerGroupDescribe, -1],
+  ]);
   proxy.edit = (apiKey, frame) => {
     if (apiKey !== api.versions) return;
-    for (let at = 14; at < frame.length; at += 6) frame.writeInt16BE(before3.get(frame.readInt16BE(at)) ?? frame.readInt16BE(at + 4), at + 4);
+    for (let at = 14; at < frame.length; at += 6)
+      frame.writeInt16BE(before3.get(frame.readInt16BE(at)) ?? frame.readInt16BE(at + 4), at + 4);
   };
   t.teardown(() => (proxy.edit = undefined));
   proxy.requests.length = 0;
@@ -263,7 +291,11 @@ await t.test('frozen: unknown by the deadline, then at once, and back after the 
   t.match(failure(hurried), { stage: 'timeout', reason: 'Kafka did not answer in time.' });
   t.equal(hurried.topics.get('orders')?.state, 'unknown', 'not the older value');
   t.match(failure(await fresh()), { stage: 'timeout', reason: /no answer within 2000ms/ });
-  t.match(failure(await fresh(performance.now() + 1000)), { reason: /no answer within 2000ms/ }, 'the remembered failure, before the deadline');
+  t.match(
+    failure(await fresh(performance.now() + 1000)),
+    { reason: /no answer within 2000ms/ },
+    'the remembered failure, before the deadline',
+  );
   t.equal((await pool.read(target, orders)).group.state, 'unknown');
   kafka.thaw();
   await waitUntil('recovery', async () => !failure(await pool.read(target, orders)));

@@ -30,7 +30,8 @@ const otherAuthority = await newAuthority();
 const stranger = await otherAuthority.client('reader');
 const user = (mechanism, changes = {}) => ({ mechanism, ...kafkaUsers.reader, ...changes });
 
-const unsigned = (claims) => `${[{ alg: 'none' }, claims].map((part) => Buffer.from(JSON.stringify(part)).toString('base64url')).join('.')}.`;
+const unsigned = (claims) =>
+  `${[{ alg: 'none' }, claims].map((part) => Buffer.from(JSON.stringify(part)).toString('base64url')).join('.')}.`;
 const redirectTarget = await startStandIn();
 const tokenRequests = [];
 const tokenServer = createServer(async (request, response) => {
@@ -96,12 +97,24 @@ await t.test('each failure names its stage and field, and no secret', async (t) 
     'another CA': ['tls', { tls: { ca: otherAuthority.cert } }, 'TLS', 'ca', /not trusted/],
     'a CA that is not PEM': ['tls', { tls: { ca: 'junk' } }, 'TLS', 'ca', /PEM/],
     'no client certificate': ['mtls', { tls }, 'TLS', 'cert', /requires a client certificate/],
-    'an untrusted client certificate': ['mtls', { tls: { ...tls, cert: stranger.cert, key: stranger.key } }, 'TLS', 'cert', /refused the client/],
+    'an untrusted client certificate': [
+      'mtls',
+      { tls: { ...tls, cert: stranger.cert, key: stranger.key } },
+      'TLS',
+      'cert',
+      /refused the client/,
+    ],
     'the key of another certificate': ['mtls', { tls: { ...tls, cert, key: stranger.key } }, 'TLS', 'cert', /does not belong/],
     'a certificate that is not PEM': ['mtls', { tls: { ...tls, cert: 'junk', key } }, 'TLS', 'cert', /PEM/],
     'a key that is not PEM': ['mtls', { tls: { ...tls, cert, key: 'junk-s3cret' } }, 'TLS', 'key', /PEM/],
     'no key password': ['mtls', { tls: { ...tls, cert, key: encryptedKey } }, 'TLS', 'keyPassword', /not set/],
-    'a wrong key password': ['mtls', { tls: { ...tls, cert, key: encryptedKey, keyPassword: 'bad-s3cret' } }, 'TLS', 'keyPassword', /decrypt/],
+    'a wrong key password': [
+      'mtls',
+      { tls: { ...tls, cert, key: encryptedKey, keyPassword: 'bad-s3cret' } },
+      'TLS',
+      'keyPassword',
+      /decrypt/,
+    ],
     'no SASL': ['sasl', {}, 'SASL', 'sasl', /requires SASL.*Set sasl to scram_sha512\./],
     'no SASL, under TLS': ['saslTls', { tls }, 'SASL', 'sasl', /plaintext or scram_sha256 or scram_sha512 or oauthbearer/],
     'SASL where there is none': ['plain', { sasl: user('plaintext') }, 'SASL', 'sasl', /Set sasl to none/],
@@ -144,7 +157,10 @@ await t.test('an ACL hides one topic or group, and never makes it absent', async
     pool.read(target, { topics: ['open-orders', 'payroll', 'secret-nothing', 'open-nothing'], group: 'open-billing' }),
     pool.read(target, { topics: [], group: 'hr-team', discover: 'group' }),
   ]);
-  t.same([...mixed.topics.values()].map((fact) => fact.access?.stage ?? fact.state), ['known', 'topic ACL', 'topic ACL', 'absent']);
+  t.same(
+    [...mixed.topics.values()].map((fact) => fact.access?.stage ?? fact.state),
+    ['known', 'topic ACL', 'topic ACL', 'absent'],
+  );
   t.same(value(mixed.group).offsets.get('open-orders'), [0, 0]);
   t.match(denied.group, { access: { stage: 'group ACL', field: 'consumerGroup' } });
   t.equal(denied.undiscovered, denied.group);
@@ -182,7 +198,8 @@ await t.test('a token is shared between connections', async (t) => {
 });
 
 await t.test('an MSK token is a signed Connect request, by the given keys alone', async (t) => {
-  const sign = async (changes?) => new URL(Buffer.from((await mskToken(msk(changes), new AbortController().signal)).value, 'base64url').toString());
+  const sign = async (changes?) =>
+    new URL(Buffer.from((await mskToken(msk(changes), new AbortController().signal)).value, 'base64url').toString());
   const url = await sign();
   t.equal(url.host, 'kafka.eu-west-1.amazonaws.com');
   t.match(Object.fromEntries(url.searchParams), {

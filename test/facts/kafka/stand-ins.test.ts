@@ -23,10 +23,13 @@ await t.test('addresses', async (t) => {
     t.match(failure(await pool.read(at(bad), query)), { stage: 'DNS', remedy: /host:port/ }, JSON.stringify(bad));
   }
   const address = fc.record({ host: fc.oneof(fc.domain(), fc.ipV4(), fc.ipV6()), port: fc.integer({ min: 1, max: 65535 }) });
-  fc.assert(fc.property(address, ({ host, port }) => {
-    const parsed = parseAddress(formatAddress({ host, port }));
-    return parsed?.host === host && parsed.port === port;
-  }), { seed: 1 });
+  fc.assert(
+    fc.property(address, ({ host, port }) => {
+      const parsed = parseAddress(formatAddress({ host, port }));
+      return parsed?.host === host && parsed.port === port;
+    }),
+    { seed: 1 },
+  );
 });
 
 await t.test('different queries never share a key', async (t) => {
@@ -47,7 +50,11 @@ await t.test('garbage is not Kafka', async (t) => {
   };
   for (const [name, bytes] of Object.entries(answers)) {
     const server = await standIn(t, (socket) => onFrames(socket, () => socket.write(bytes)));
-    t.match(failure(await newPool(t).read(at(server.address), query)), { stage: 'broker', reason: /did not answer as a Kafka broker/ }, name);
+    t.match(
+      failure(await newPool(t).read(at(server.address), query)),
+      { stage: 'broker', reason: /did not answer as a Kafka broker/ },
+      name,
+    );
     await waitUntil('the socket to close', () => server.open() === 0);
   }
 });

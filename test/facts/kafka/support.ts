@@ -24,7 +24,9 @@ export function failure(facts: KafkaFacts) {
 /** In the shape of `kafka.describeGroup`. */
 export function lagRows(facts: KafkaFacts, topic: string) {
   const ends = value(facts.topics.get(topic)).endOffsets!;
-  return value(facts.group).offsets.get(topic)!.flatMap((commit, partition) => {
-    return commit < 0 ? [] : { topic, partition, commit, end: ends[partition], lag: ends[partition] - commit };
-  });
+  return value(facts.group)
+    .offsets.get(topic)!
+    .flatMap((commit, partition) => {
+      return commit < 0 ? [] : { topic, partition, commit, end: ends[partition], lag: ends[partition] - commit };
+    });
 }
