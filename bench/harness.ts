@@ -2,7 +2,7 @@ import { spawnSync } from 'node:child_process';
 import { resolve } from 'node:path';
 
 export const built = {
-  plugin: resolve('dist/kubectl-keda_kafka.js'),
+  plugin: resolve('dist/kubectl-keda_kafka.cjs'),
   webhook: resolve('dist/keda-kafka-webhook.js'),
   monitor: resolve('dist/keda-kafka-monitor.js'),
 };

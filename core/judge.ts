@@ -15,7 +15,7 @@ function topicIdentity({ parsed, settings }: Trigger): string {
 class Judging implements Results {
   readonly ruleIds = ruleIds;
   readonly judgement: Judgement = { findings: [], exempted: [], unchecked: [] };
-  #planned!: PlannedRule;
+  #rule!: PlannedRule;
   #trigger: Trigger | undefined;
 
   constructor(
@@ -23,23 +23,22 @@ class Judging implements Results {
     readonly policy: Policy,
   ) {}
 
-  run(planned: PlannedRule, trigger: Trigger | undefined): void {
+  run(rule: PlannedRule, trigger: Trigger | undefined): void {
     const { subject } = this;
-    const { rule, options } = planned;
-    const level = planned.level ?? rule.severity;
+    const level = rule.level ?? rule.severity;
     if (level === 'off' || (rule.scaledObjectsOnly && subject.isJob)) return;
     // Admission shows no infos.
     if (subject.origin === 'admission' && (rule.notAtAdmission || level === 'info')) return;
-    this.#planned = planned;
+    this.#rule = rule;
     this.#trigger = trigger;
     const doubt = this.#doubt();
     if (doubt) this.unchecked(doubt);
-    else if (trigger) rule.checkTrigger?.(trigger, subject, this, options);
-    else rule.checkObject?.(subject, this, options);
+    else if (trigger) rule.checkTrigger?.(trigger, subject, this, rule.options);
+    else rule.checkObject?.(subject, this, rule.options);
   }
 
   #doubt(): string | undefined {
-    const { fields, settings } = this.#planned.rule;
+    const { fields, settings } = this.#rule;
     const { doubts, triggers } = this.subject;
     const field = doubts.size > 0 && fields?.find((name) => doubts.has(name));
     if (field) return doubts.get(field);
@@ -53,8 +52,8 @@ class Judging implements Results {
 
   add(ownSeverity: Severity, { path, message, fix, edits, excess, curableBySibling, about = '' }: Draft): void {
     const { subject, policy } = this;
-    const rule = this.#planned.rule.id;
-    const level = (this.#planned.level ?? ownSeverity) as Severity;
+    const rule = this.#rule.id;
+    const level = (this.#rule.level ?? ownSeverity) as Severity;
     const severity = level === 'error' && inBaseline(policy, subject.namespace, subject.name, rule) ? 'warning' : level;
     const trigger = this.#trigger;
     const identity = trigger ? `${topicIdentity(trigger)}:${about}` : about;
@@ -66,7 +65,7 @@ class Judging implements Results {
   }
 
   unchecked(reason: string): void {
-    const { id } = this.#planned.rule;
+    const { id } = this.#rule;
     const entry = this.judgement.unchecked.find((other) => other.reason === reason);
     if (!entry) this.judgement.unchecked.push({ rules: [id], reason });
     else if (!entry.rules.includes(id)) entry.rules.push(id);
@@ -84,10 +83,10 @@ export function judge(subject: Subject, policy: Policy): Judgement {
   const overrides = overridesFor(policy, subject.namespace);
   subject.triggers.forEach((trigger, position) => {
     const plan = planFor(policy, clusterFor(policy, trigger.request.bootstrapServers, subject.namespace), overrides);
-    for (const planned of plan) {
-      if (planned.rule.checkTrigger) judging.run(planned, trigger);
+    for (const rule of plan) {
+      if (rule.checkTrigger) judging.run(rule, trigger);
       // Rules about the whole object take their settings from the cluster of its first trigger.
-      if (planned.rule.checkObject && position === 0) judging.run(planned, undefined);
+      if (rule.checkObject && position === 0) judging.run(rule, undefined);
     }
   });
   judging.judgement.findings.sort((a, b) => severityRank[b.severity] - severityRank[a.severity]);

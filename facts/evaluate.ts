@@ -43,15 +43,18 @@ const unmeasured = unknown('Nothing was measured over time.');
 /** A workload or TriggerAuthentication, then the Secrets that those name, each of which may reveal that another is needed. */
 const maxRounds = 8;
 
-type Resolver = (neighbours: Neighbours) => ResolvedObject[];
+type Resolver = (input: Input, neighbours: Neighbours) => ResolvedObject;
 
-/** Resolves, reads what turned out to be needed, and resolves again until nothing new is asked for. */
-async function resolveLoading(inputs: readonly Input[], resolve: Resolver, source: NeighbourSource): Promise<ResolvedObject[]> {
+/** Resolves, reads what turned out to be needed, and resolves again until nothing more is. With all at hand, it does not wait. */
+function resolveLoading(
+  inputs: readonly Input[],
+  resolve: Resolver,
+  source: NeighbourSource,
+): ResolvedObject[] | Promise<ResolvedObject[]> {
   const asked = new Set<string>();
   let wanted: Reference[] = [];
   const want = (reference: Reference): void => {
-    if (!asked.has(referenceKey(reference))) wanted.push(reference);
-    asked.add(referenceKey(reference));
+    if (asked.size < asked.add(referenceKey(reference)).size) wanted.push(reference);
   };
   const recording: Neighbours = {
     get(reference) {
@@ -66,15 +69,13 @@ async function resolveLoading(inputs: readonly Input[], resolve: Resolver, sourc
   for (const { object } of inputs)
     if (object.kind === 'ScaledObject') want({ kind: 'ScaledObject', namespace: asText(object.metadata.namespace) });
 
-  let resolved = resolve(recording);
-  for (let round = 0; round < maxRounds && wanted.length > 0; round++) {
-    const loading = source.load?.(wanted);
-    if (!loading) break;
+  const attempt = (round: number): ResolvedObject[] | Promise<ResolvedObject[]> => {
+    const resolved = inputs.map((input) => resolve(input, recording));
+    const loading = round < maxRounds && wanted.length > 0 ? source.load?.(wanted) : undefined;
     wanted = [];
-    await loading;
-    resolved = resolve(recording);
-  }
-  return resolved;
+    return loading ? loading.then(() => attempt(round + 1)) : resolved;
+  };
+  return attempt(0);
 }
 
 function gather(resolved: ResolvedObject, { kafka, measured }: World): Gathered[] | Promise<Gathered[]> {
@@ -92,8 +93,15 @@ function gather(resolved: ResolvedObject, { kafka, measured }: World): Gathered[
   );
 }
 
-/** Takes objects through resolve, gather and judge. Those without a Kafka trigger are left out of the result. */
-export async function evaluate(allInputs: readonly Input[], world: World): Promise<Evaluation[]> {
+function settled<T>(results: (T | Promise<T>)[]): T[] | Promise<T[]> {
+  return results.some((result) => result instanceof Promise) ? Promise.all(results) : (results as T[]);
+}
+
+/**
+ * Takes objects through resolve, gather and judge. Those without a Kafka trigger are left out of the result.
+ * `keep` gets each evaluation as soon as it is made, so that a large run need not hold them all.
+ */
+export async function evaluateInto<T>(allInputs: readonly Input[], world: World, keep: (evaluation: Evaluation) => T): Promise<T[]> {
   const inputs = allInputs.filter(({ object }) => hasKafkaTrigger(object));
   if (inputs.length === 0) return [];
   const { policy, neighbours = noCluster } = world;
@@ -103,17 +111,24 @@ export async function evaluate(allInputs: readonly Input[], world: World): Promi
     metricsApiDown: world.metricsApiDown ?? false,
     now: Date.now(),
   };
-  const resolve: Resolver = (behind) =>
-    inputs.map(({ object, origin, layer }) => resolveObject(object, origin, layer?.(behind) ?? behind, surroundings));
-  const resolved = neighbours.load ? await resolveLoading(inputs, resolve, neighbours) : resolve(neighbours);
+  const resolve: Resolver = ({ object, origin, layer }, behind) => resolveObject(object, origin, layer?.(behind) ?? behind, surroundings);
+  const loading = neighbours.load && resolveLoading(inputs, resolve, neighbours);
+  const loaded = loading instanceof Promise ? await loading : loading;
 
-  const answers = resolved.map((object) => gather(object, world));
-  const gathered = answers.some((answer) => answer instanceof Promise)
-    ? await Promise.all(answers.map((answer) => Promise.resolve(answer)))
-    : answers;
-  return resolved.map((object, index) => {
-    const subject = describeSubject(object, gathered[index] as Gathered[]);
-    const { findings, exempted, unchecked } = judge(subject, policy);
-    return { subject, source: inputs[index]?.source, findings, exempted, unchecked };
-  });
+  return settled(
+    inputs.map((input, index) => {
+      const object = loaded?.[index] ?? resolve(input, neighbours);
+      const conclude = (gathered: Gathered[]): T => {
+        const subject = describeSubject(object, gathered);
+        const { findings, exempted, unchecked } = judge(subject, policy);
+        return keep({ subject, source: input.source, findings, exempted, unchecked });
+      };
+      const gathered = gather(object, world);
+      return gathered instanceof Promise ? gathered.then(conclude) : conclude(gathered);
+    }),
+  );
+}
+
+export function evaluate(inputs: readonly Input[], world: World): Promise<Evaluation[]> {
+  return evaluateInto(inputs, world, (evaluation) => evaluation);
 }

@@ -2,66 +2,68 @@ import { dirname } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
 import { known, unknown, valueOf, type Fact } from '../core/fact.ts';
 import { append } from '../core/lists.ts';
-import type { Neighbours } from '../core/neighbours.ts';
+import type { Neighbours, Reference } from '../core/neighbours.ts';
 import { ObjectStore, referenceKey, referenceTo, scaleTarget } from '../core/object-store.ts';
 import { asText, hasKafkaTrigger, type KubeObject } from '../core/objects.ts';
-import type { Source } from '../core/source.ts';
 import type { Input } from './evaluate.ts';
-
-interface Manifest {
-  readonly object: KubeObject;
-  readonly source: Source;
-}
+import { isScalerKind, type Manifest } from './files/objects.ts';
 
 const ambiguous = unknown('Several files define it differently.');
 
+const anywhere = '';
+const folderOf = (file: string): string => `${dirname(file)}/`;
+
+/** Objects that name no namespace are rivals only within a folder. */
+function targetKey(target: Reference, file: string): string {
+  return target.namespace === undefined ? folderOf(file) + referenceKey(target) : referenceKey(target);
+}
+
 /** A tree often holds one name many times, once for each environment, so the nearest definition counts. */
 class ManifestIndex {
-  readonly #definitions = new Map<string, Fact<KubeObject>>();
+  /** By reference, then by file, by folder with a slash at its end, and `anywhere`. */
+  readonly #definitions = new Map<string, Map<string, Fact<KubeObject>>>();
   readonly #scalers = new Map<string, KubeObject[]>();
+  #scalerKeys: Set<string> | undefined;
   readonly #topics = new ObjectStore('');
 
   add(object: KubeObject, file: string): void {
+    const target = object.kind === 'ScaledObject' && scaleTarget(object);
+    if (target) append(this.#scalers, targetKey(target, file), object);
+    if (isScalerKind(object.kind)) return;
     const key = referenceKey(referenceTo(object));
-    const folder = dirname(file);
-    for (const scope of [`file ${file} ${key}`, `folder ${folder} ${key}`, key]) {
-      const earlier = this.#definitions.get(scope);
-      this.#definitions.set(scope, !earlier || isDeepStrictEqual(valueOf(earlier), object) ? known(object) : ambiguous);
+    const scopes = this.#definitions.get(key) ?? new Map<string, Fact<KubeObject>>();
+    this.#definitions.set(key, scopes);
+    for (const scope of [file, folderOf(file), anywhere]) {
+      const earlier = scopes.get(scope);
+      scopes.set(scope, !earlier || isDeepStrictEqual(valueOf(earlier), object) ? known(object) : ambiguous);
     }
     // Under its file's name, so that one environment's KafkaTopic does not replace another's.
     if (object.kind === 'KafkaTopic') this.#topics.put({ ...object, metadata: { ...object.metadata, namespace: `${file} ${key}` } });
-    const target = object.kind === 'ScaledObject' && scaleTarget(object);
-    if (target) append(this.#scalers, `${target.namespace === undefined ? folder : ''} ${referenceKey(target)}`, object);
   }
 
   layer(file: string, behind: Neighbours): Neighbours {
-    const folder = dirname(file);
     return {
       get: (reference) => {
-        const key = referenceKey(reference);
-        const definitions = this.#definitions;
-        return (
-          definitions.get(`file ${file} ${key}`) ??
-          definitions.get(`folder ${folder} ${key}`) ??
-          definitions.get(key) ??
-          behind.get(reference)
-        );
+        const scopes = this.#definitions.get(referenceKey(reference));
+        return scopes?.get(file) ?? scopes?.get(folderOf(file)) ?? scopes?.get(anywhere) ?? behind.get(reference);
       },
-      kafkaTopics: (topic) => [...this.#topics.kafkaTopics(topic), ...behind.kafkaTopics(topic)],
+      kafkaTopics: (topic) => this.#topics.kafkaTopics(topic).concat(behind.kafkaTopics(topic)),
       scalers: (namespace, kind, name) => {
-        const inFiles = this.#scalers.get(`${namespace === undefined ? folder : ''} ${referenceKey({ kind, namespace, name })}`) ?? [];
-        // A stored object that the files replace no longer counts.
-        const stored = valueOf(behind.scalers(namespace, kind, name))?.filter(
-          (object) => !this.#definitions.has(referenceKey(referenceTo(object))),
-        );
+        const inFiles = this.#scalers.get(targetKey({ kind, namespace, name }, file)) ?? [];
+        const stored = valueOf(behind.scalers(namespace, kind, name))?.filter((object) => !this.#replaces(object));
         return known(stored?.length ? [...inFiles, ...stored] : inFiles);
       },
     };
   }
+
+  #replaces(stored: KubeObject): boolean {
+    this.#scalerKeys ??= new Set([...this.#scalers.values()].flat().map((object) => referenceKey(referenceTo(object))));
+    return this.#scalerKeys.has(referenceKey(referenceTo(stored)));
+  }
 }
 
 /** Makes manifests each other's neighbours. `namespace` is given to those that name none, as kubectl would. */
-export function manifestInputs(manifests: readonly Manifest[], namespace?: string): Input[] {
+export function manifestInputs(manifests: readonly Pick<Manifest, 'object' | 'source'>[], namespace?: string): Input[] {
   const index = new ManifestIndex();
   const inputs: Input[] = [];
   for (const { object: written, source } of manifests) {

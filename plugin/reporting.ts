@@ -3,7 +3,7 @@ import type { Evaluation } from '../core/evaluation.ts';
 import type { Severity } from '../core/finding.ts';
 import { readDocument } from '../facts/files/documents.ts';
 import { parseBaseline, type Baseline } from '../report/baseline.ts';
-import { buildReport, type ReportInput } from '../report/build.ts';
+import { buildReport, needsStoredFindings, reportObject, type ReportInput } from '../report/build.ts';
 import { exitCode } from '../report/exit-code.ts';
 import { closingParagraphs, paletteFor } from '../report/formats/text.ts';
 import type { Report } from '../report/model.ts';
@@ -32,14 +32,15 @@ export function readBaseline({ baseline }: ReportFlags): Baseline | undefined {
   return baseline === undefined ? undefined : parseBaseline(readDocument(baseline));
 }
 
+/** Of the scope's own objects, unless `evaluations` are given. */
 export async function reportOn(
   scope: Scope,
-  evaluations: readonly Evaluation[],
   more: Pick<ReportInput, 'baseline' | 'audit'>,
+  evaluations?: readonly Evaluation[],
 ): Promise<Report> {
-  const unread = evaluations.some(({ subject }) => subject.origin === 'cluster' && subject.triggers.some(({ access }) => access));
-  const stored = unread ? await scope.cluster?.reports() : undefined;
-  return buildReport({ ...more, evaluations, stored, problems: scope.problems, notes: scope.notes(), scope: scope.description });
+  const objects = evaluations?.map(reportObject) ?? (await scope.evaluateInto(reportObject));
+  const stored = objects.some(needsStoredFindings) ? await scope.cluster?.reports() : undefined;
+  return buildReport({ ...more, objects, stored, problems: scope.problems, notes: scope.notes(), scope: scope.description });
 }
 
 /** Also sets the exit code. Resolves with whether anyone is still reading. */

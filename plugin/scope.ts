@@ -5,7 +5,7 @@ import type { Policy } from '../core/policy/policy.ts';
 import { snapshotSource } from '../core/snapshot.ts';
 import { plural, quote } from '../core/text.ts';
 import { UserError } from '../core/user-error.ts';
-import { evaluate, type Input, type KafkaSource, type World } from '../facts/evaluate.ts';
+import { evaluateInto, type Input, type KafkaSource, type World } from '../facts/evaluate.ts';
 import { readManifests, type Manifest, type Manifests } from '../facts/files/manifests.ts';
 import { manifestInputs } from '../facts/manifest-inputs.ts';
 import { fromFiles, type ScopeFlags } from './flags.ts';
@@ -33,6 +33,8 @@ export interface Scope {
   notes(): string[];
   /** The scope's own inputs by default. Facts are read once, so a second call judges against the same ones. */
   evaluate(inputs?: readonly Input[]): Promise<Evaluation[]>;
+  /** Keeps only a part of each evaluation of its own inputs. */
+  evaluateInto<T>(keep: (evaluation: Evaluation) => T): Promise<T[]>;
   /** Reads objects and facts again, over the same connections. */
   reload(): Promise<Scope>;
 }
@@ -95,6 +97,10 @@ async function loadScope(names: readonly string[], flags: ScopeFlags, sources: S
   const paths = [...(flags.filename ?? []), ...(flags.kustomize === undefined ? [] : [flags.kustomize])];
   const fileNames =
     paths.length > 3 ? plural(paths.length, 'path') : paths.map((path) => (path === '-' ? 'standard input' : path)).join(', ');
+  const run = <T>(chosen: readonly Input[], keep: (evaluation: Evaluation) => T): Promise<T[]> => {
+    progress(`${flags.observe ? 'Observing' : 'Checking'} ${plural(chosen.length, 'object')}${sources.kafka ? ' against Kafka' : ''}`);
+    return evaluateInto(chosen, world, keep).finally(() => progress());
+  };
   return {
     inputs,
     world,
@@ -105,10 +111,8 @@ async function loadScope(names: readonly string[], flags: ScopeFlags, sources: S
     ownPolicy: sources.policy,
     description: files ? fileNames : (cluster?.description ?? ''),
     notes: () => cluster?.notes() ?? (flags.live ? [noCluster] : []),
-    async evaluate(chosen = inputs) {
-      progress(`${flags.observe ? 'Observing' : 'Checking'} ${plural(chosen.length, 'object')}${sources.kafka ? ' against Kafka' : ''}`);
-      return evaluate(chosen, world).finally(() => progress());
-    },
+    evaluate: (chosen = inputs) => run(chosen, (evaluation) => evaluation),
+    evaluateInto: (keep) => run(inputs, keep),
     reload: () => loadScope(names, flags, sources),
   };
 }

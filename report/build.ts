@@ -1,6 +1,7 @@
 import type { Evaluation } from '../core/evaluation.ts';
 import { valueOf } from '../core/fact.ts';
 import { severityRank, type Finding, type Problem } from '../core/finding.ts';
+import type { ComponentHealth } from '../core/keda/health.ts';
 import { proposeReplicas } from '../core/keda/hpa.ts';
 import { partitionLag } from '../core/keda/metric.ts';
 import { formatPath } from '../core/objects.ts';
@@ -8,8 +9,8 @@ import type { Level } from '../core/policy/policy.ts';
 import type { Source } from '../core/source.ts';
 import type { Subject, Trigger } from '../core/subject.ts';
 import { markKnown, type Baseline } from './baseline.ts';
-import { clusterObject, origin, partitionLags, reportVersion } from './model.ts';
-import type { ComponentHealth, Report, ReportFinding, ReportObject, ReportTrigger } from './model.ts';
+import { clusterObject, origin, partitionLags, reportVersion, uid } from './model.ts';
+import type { Report, ReportFinding, ReportObject, ReportTrigger } from './model.ts';
 import { overviewOf, tallyOf } from './overview.ts';
 
 export interface StoredFindings {
@@ -19,7 +20,7 @@ export interface StoredFindings {
 }
 
 export interface ReportInput {
-  readonly evaluations: readonly Evaluation[];
+  readonly objects: readonly ReportObject[];
   readonly problems?: readonly Problem[];
   /** Sentences about the run, such as what could not be listed. They do not change the exit code. */
   readonly notes?: readonly string[];
@@ -74,27 +75,33 @@ function reportTrigger(trigger: Trigger, { scaling }: Subject): ReportTrigger {
   };
 }
 
-function storedFindings({ subject, findings, unchecked }: Evaluation, stored: StoredFindings | undefined): ReportFinding[] {
-  if (!stored || !subject.triggers.some(({ access }) => access)) return [];
-  const ran = (rule: string): boolean => !unchecked.some(({ rules }) => rules.includes(rule)) || findings.some((own) => own.rule === rule);
-  const storedAt = stored.writtenAt.toISOString();
-  return stored.findings.filter(({ rule }) => !ran(rule)).map((finding) => ({ ...reportFinding(finding, undefined), storedAt }));
+export function needsStoredFindings(object: ReportObject): boolean {
+  return object[uid] !== undefined && object.triggers.some(({ unreachable }) => unreachable);
 }
 
-export function reportObject(evaluation: Evaluation, stored?: StoredFindings): ReportObject {
+function withStoredFindings(object: ReportObject, stored: StoredFindings | undefined): ReportObject {
+  if (!stored || !needsStoredFindings(object)) return object;
+  const { findings, unchecked } = object;
+  const ran = (rule: string): boolean => !unchecked.some(({ rules }) => rules.includes(rule)) || findings.some((own) => own.rule === rule);
+  const storedAt = stored.writtenAt.toISOString();
+  const added = stored.findings.filter(({ rule }) => !ran(rule)).map((finding) => ({ ...reportFinding(finding, undefined), storedAt }));
+  return { ...object, findings: [...findings, ...added].sort((a, b) => severityRank[b.severity] - severityRank[a.severity]) };
+}
+
+export function reportObject(evaluation: Evaluation): ReportObject {
   const { subject, source, unchecked } = evaluation;
   const { object, namespace, name, scaling, doubts } = subject;
-  const findings = evaluation.findings.map((finding) => reportFinding(finding, source)).concat(storedFindings(evaluation, stored));
   return {
     kind: object.kind,
     namespace,
     name,
     file: source?.file,
     replicas: doubts.has('minReplicaCount') || doubts.has('maxReplicaCount') ? undefined : { min: scaling.min, max: scaling.max },
-    findings: stored ? findings.sort((a, b) => severityRank[b.severity] - severityRank[a.severity]) : findings,
+    findings: evaluation.findings.map((finding) => reportFinding(finding, source)),
     exempted: evaluation.exempted.map((finding) => ({ ...reportFinding(finding, source), reason: finding.reason })),
     unchecked,
     triggers: subject.triggers.map((trigger) => reportTrigger(trigger, subject)),
+    [uid]: subject.origin === 'cluster' ? object.metadata.uid : undefined,
   };
 }
 
@@ -114,9 +121,9 @@ function clusterFindings({ health = [], level = 'error' }: NonNullable<ReportInp
     }));
 }
 
-export function buildReport({ evaluations, problems = [], notes = [], scope, baseline, stored = [], audit }: ReportInput): Report {
+export function buildReport({ objects: judged, problems = [], notes = [], scope, baseline, stored = [], audit }: ReportInput): Report {
   const byUid = new Map<string | undefined, StoredFindings>(stored.map((each) => [each.subject.uid, each]));
-  const objects = evaluations.map((each) => reportObject(each, each.source ? undefined : byUid.get(each.subject.object.metadata.uid)));
+  const objects = judged.map((object) => withStoredFindings(object, byUid.get(object[uid])));
   const findings = audit ? clusterFindings(audit) : [];
   const subjects = [clusterObject(findings), ...objects];
   const known = baseline && markKnown(subjects, baseline);

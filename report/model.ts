@@ -1,10 +1,12 @@
 import type { Problem, Severity, Unchecked } from '../core/finding.ts';
+import type { ComponentHealth } from '../core/keda/health.ts';
 import type { Path } from '../core/objects.ts';
 import type { Location } from '../core/source.ts';
 
 // This is `-o json`. What only some formats show is kept under symbols, which JSON leaves out.
 export const origin = Symbol('origin');
 export const partitionLags = Symbol('partitionLags');
+export const uid = Symbol('uid');
 
 export const reportVersion = 1;
 
@@ -60,6 +62,8 @@ export interface ReportObject {
   readonly exempted: ReportExemption[];
   readonly unchecked: readonly Unchecked[];
   readonly triggers: ReportTrigger[];
+  /** Of a stored object. */
+  readonly [uid]?: string;
 }
 
 export interface Tally {
@@ -67,12 +71,6 @@ export interface Tally {
   errors: number;
   warnings: number;
   infos: number;
-}
-
-export interface ComponentHealth {
-  readonly component: string;
-  readonly state: 'healthy' | 'unhealthy' | 'not installed' | 'unknown';
-  readonly detail: string;
 }
 
 export interface UncheckedGroup extends Unchecked {

@@ -1,24 +1,16 @@
-import { chmodSync, existsSync, rmSync, writeFileSync } from 'node:fs';
+import { spawnSync } from 'node:child_process';
+import { chmodSync, rmSync, writeFileSync } from 'node:fs';
 import { build, type Metafile } from 'esbuild';
-import { bundleOptions, licenceNotices, noticesFile } from './bundling.ts';
+import manifest from '../package.json' with { type: 'json' };
+import { bundleOptions, bundlePlugin, licenceNotices, noticesFile } from './bundling.ts';
 import { compilePageScript } from './compile-page-script.ts';
 import { compileRulePages } from './compile-rule-pages.ts';
 import { compileSchemas } from './compile-schemas.ts';
 
-const programs = {
-  'kubectl-keda_kafka': 'plugin/main.ts',
-  'keda-kafka-webhook': 'webhook/main.ts',
-  'keda-kafka-monitor': 'monitor/main.ts',
-};
+const { bin } = manifest;
 const shebang = '#!/usr/bin/env node\n';
 
-await compileSchemas();
-await compilePageScript();
-compileRulePages();
-rmSync('dist', { recursive: true, force: true });
-const bundles: Metafile[] = [];
-// Each program is built apart, so that its first chunk holds only what it needs at start.
-for (const [name, entry] of Object.entries(programs).filter(([, file]) => existsSync(file))) {
+async function buildServer(name: 'keda-kafka-webhook' | 'keda-kafka-monitor', entry: string): Promise<Metafile> {
   const { metafile } = await build({
     ...bundleOptions,
     entryPoints: { [name]: entry },
@@ -29,10 +21,30 @@ for (const [name, entry] of Object.entries(programs).filter(([, file]) => exists
     // Bundled CommonJS libraries require Node's own modules.
     banner: { js: `${shebang}import { createRequire as requireFrom } from 'node:module'; const require = requireFrom(import.meta.url);` },
   });
-  bundles.push(metafile);
-  chmodSync(`dist/${name}.js`, 0o755);
+  return metafile;
 }
-// kubectl runs a program of this name to complete a plugin's arguments.
-const completer = `${shebang}process.argv.splice(2, 0, '__complete');\nawait import('./kubectl-keda_kafka.js');\n`;
-writeFileSync('dist/kubectl_complete-keda_kafka.js', completer, { mode: 0o755 });
+
+async function buildPlugin(): Promise<Metafile> {
+  const { code, metafile } = await bundlePlugin();
+  writeFileSync('dist/plugin.bundle', `(function (require) {${code}\n})`);
+  const outfile = bin['kubectl-keda_kafka'];
+  await build({ ...bundleOptions, entryPoints: ['plugin/launch.ts'], outfile, format: 'cjs', banner: { js: shebang } });
+  // kubectl runs a program of this name to complete a plugin's arguments.
+  const completer = `${shebang}process.argv.splice(2, 0, '__complete');\nrequire('./kubectl-keda_kafka.cjs');\n`;
+  writeFileSync(bin['kubectl_complete-keda_kafka'], completer);
+  // A first run fills the code cache.
+  spawnSync(process.execPath, [outfile, 'check', '-f', 'examples/manifests', '--snapshot', 'examples/snapshot.yaml']);
+  return metafile;
+}
+
+await compileSchemas();
+await compilePageScript();
+compileRulePages();
+rmSync('dist', { recursive: true, force: true });
+const bundles = [
+  await buildServer('keda-kafka-webhook', 'webhook/main.ts'),
+  await buildServer('keda-kafka-monitor', 'monitor/main.ts'),
+  await buildPlugin(),
+];
+for (const program of Object.values(bin)) chmodSync(program, 0o755);
 writeFileSync(`dist/${noticesFile}`, licenceNotices(bundles));

@@ -1,6 +1,6 @@
 import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import type { BuildOptions, Metafile } from 'esbuild';
+import { build, type BuildOptions, type Metafile } from 'esbuild';
 
 export const bundleOptions = {
   bundle: true,
@@ -12,6 +12,23 @@ export const bundleOptions = {
   metafile: true,
   logLevel: 'warning',
 } satisfies BuildOptions;
+
+/** One CommonJS script in ASCII, which V8 can cache. A module in it runs only when something imports it. */
+export async function bundlePlugin(): Promise<{ code: string; metafile: Metafile }> {
+  const { outputFiles, metafile } = await build({
+    ...bundleOptions,
+    entryPoints: ['plugin/main.ts'],
+    format: 'cjs',
+    supported: { 'dynamic-import': false },
+    minifyWhitespace: true,
+    minifySyntax: true,
+    legalComments: 'none',
+    write: false,
+  });
+  // esbuild leaves regular expressions as they are written.
+  const escaped = (character: string): string => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`;
+  return { code: `'use strict';${outputFiles[0]?.text.replace(/[\x80-\uffff]/g, escaped) ?? ''}`, metafile };
+}
 
 export const noticesFile = 'THIRD-PARTY-NOTICES.txt';
 

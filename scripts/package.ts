@@ -6,10 +6,9 @@ import { chmodSync, copyFileSync, existsSync, mkdirSync, mkdtempSync, readdirSyn
 import { createRequire } from 'node:module';
 import { dirname, join, resolve } from 'node:path';
 import { parseArgs } from 'node:util';
-import { build } from 'esbuild';
 import { parse, stringify } from 'yaml';
 import manifest from '../package.json' with { type: 'json' };
-import { bundleOptions, licenceNotices, noticesFile } from './bundling.ts';
+import { bundlePlugin, licenceNotices, noticesFile } from './bundling.ts';
 
 const { values } = parseArgs({
   options: { out: { type: 'string', default: 'release' }, url: { type: 'string', default: 'https://downloads.invalid' } },
@@ -32,15 +31,8 @@ require = ((load) => (id) => { if (load('node:module').isBuiltin(id)) return loa
 
 async function buildExecutable(program: string, scratch: string): Promise<string> {
   const [main, config, blob] = [join(scratch, 'main.cjs'), join(scratch, 'sea.json'), join(scratch, 'sea.blob')];
-  // Node's single executables hold one CommonJS script. The code cache spares each run from compiling all of it, and rules out import().
-  const { metafile } = await build({
-    ...bundleOptions,
-    entryPoints: ['plugin/main.ts'],
-    outfile: main,
-    format: 'cjs',
-    banner: { js: onlyBuiltIns },
-    supported: { 'dynamic-import': false },
-  });
+  const { code, metafile } = await bundlePlugin();
+  writeFileSync(main, onlyBuiltIns + code);
   writeFileSync(config, JSON.stringify({ main, output: blob, disableExperimentalSEAWarning: true, useCodeCache: true }));
   run(process.execPath, '--experimental-sea-config', config);
   copyFileSync(process.execPath, program);

@@ -4,8 +4,7 @@ import { rules } from '../rules/index.ts';
 import type { ClusterPolicy, Level, Override, Policy, RuleSettings } from './policy.ts';
 
 /** A rule with a policy's settings applied. */
-export interface PlannedRule {
-  readonly rule: Rule;
+export interface PlannedRule extends Omit<Rule, 'summary' | 'options'> {
   /** Replaces the rule's own severities. */
   readonly level: Level | undefined;
   readonly options: Readonly<Record<string, number>>;
@@ -19,7 +18,19 @@ function planRule(rule: Rule, layers: readonly (RuleSettings | undefined)[]): Pl
   }
   const { severity, ...values } = merged;
   const options = Object.entries(values).map(([name, value]) => [name, typeof value === 'string' ? parseDuration(value) : value]);
-  return { rule, level: severity as Level | undefined, options: Object.fromEntries(options) as Record<string, number> };
+  // Every field is set, so that all rules have one shape and the loop over them stays quick.
+  return {
+    id: rule.id,
+    severity: rule.severity,
+    scaledObjectsOnly: rule.scaledObjectsOnly,
+    notAtAdmission: rule.notAtAdmission,
+    fields: rule.fields,
+    settings: rule.settings,
+    checkObject: rule.checkObject?.bind(rule),
+    checkTrigger: rule.checkTrigger?.bind(rule),
+    level: severity as Level | undefined,
+    options: Object.fromEntries(options) as Record<string, number>,
+  };
 }
 
 interface PlanNode {

@@ -1,18 +1,9 @@
+import type { ComponentHealth, KedaComponent } from '../../core/keda/health.ts';
 import { condition } from '../../core/conditions.ts';
 import { asInteger, asList, asText, dig, type KubeObject } from '../../core/objects.ts';
 import { defaultKedaNamespace } from '../../core/policy/lookup.ts';
 import { messageOf } from '../../core/user-error.ts';
 import type { ClusterClient } from './client.ts';
-
-export type KedaComponent = 'operator' | 'metrics-api' | 'admission-webhook';
-
-export interface ComponentHealth {
-  readonly component: KedaComponent;
-  /** Only the admission webhook is optional, and so can be `not installed`. */
-  readonly state: 'healthy' | 'unhealthy' | 'not installed' | 'unknown';
-  /** A sentence. */
-  readonly detail: string;
-}
 
 export interface KedaInstallation {
   readonly namespace: string;

@@ -16,9 +16,9 @@ Exit codes: 0 passed, 1 findings at or above --fail-on, 2 something could not be
 async function audit(flags: ScopeFlags & ReportFlags): Promise<void> {
   const baseline = readBaseline(flags);
   await withScope([], everyNamespaceByDefault(flags), async (scope) => {
-    const level = planFor(scope.world.policy, undefined, []).find(({ rule }) => rule.id === 'keda-unhealthy')?.level;
+    const level = planFor(scope.world.policy, undefined, []).find(({ id }) => id === 'keda-unhealthy')?.level;
     const health = scope.cluster?.installation?.health;
-    await printReport(await reportOn(scope, await scope.evaluate(), { baseline, audit: { health, level } }), flags);
+    await printReport(await reportOn(scope, { baseline, audit: { health, level } }), flags);
   });
 }
 

@@ -28,9 +28,9 @@ async function check(names: string[], flags: CheckFlags): Promise<void> {
   if (flags.interactive && !canAsk()) throw new UserError('--interactive needs a terminal. Without one, use the fix command.');
   const baseline = readBaseline(flags);
   const reportOf = async (scope: Scope): Promise<Report> => {
-    const found = await scope.evaluate();
-    const evaluations = flags.interactive ? await (await import('../interactive.ts')).review(scope, flags, found) : found;
-    return reportOn(scope, evaluations, { baseline });
+    if (!flags.interactive) return reportOn(scope, { baseline });
+    const { review } = await import('../interactive.ts');
+    return reportOn(scope, { baseline }, await review(scope, flags, await scope.evaluate()));
   };
   await withScope(names, flags, async (scope) => {
     if (flags.watch) return (await import('../watch.ts')).watch(scope, flags, reportOf);

@@ -3,7 +3,7 @@ import type { Problem, Severity } from '../../core/finding.ts';
 import { ruleIds } from '../../core/rules/index.ts';
 import { plural, quote } from '../../core/text.ts';
 import { messageOf, UserError } from '../../core/user-error.ts';
-import { buildReport } from '../../report/build.ts';
+import { buildReport, reportObject } from '../../report/build.ts';
 import { exitCode, unreachableObjects } from '../../report/exit-code.ts';
 import { terminalText } from '../../report/terminal.ts';
 import { objectName } from '../../report/wording.ts';
@@ -115,7 +115,7 @@ async function fix(scope: Scope, flags: FixFlags): Promise<void> {
     left: [...fixed.map((finding) => ({ finding })), ...left],
   });
   const repairs = planned.map((each) => (failed?.has(each) ? undone(each) : each));
-  const report = buildReport({ evaluations: repairs.map(({ after }) => after.evaluation), problems });
+  const report = buildReport({ objects: repairs.map(({ after }) => reportObject(after.evaluation)), problems });
   process.exitCode = exitCode(report);
 
   const unreachable = unreachableObjects(report).length;

@@ -4,7 +4,7 @@ import { unknown } from '../../core/fact.ts';
 import { unknownFacts } from '../../core/kafka.ts';
 import { authenticationParameters, typedKafka } from '../../core/keda/parse/dialects.ts';
 import { decide } from '../../core/policy/verdict.ts';
-import { buildReport } from '../../report/build.ts';
+import { buildReport, reportObject } from '../../report/build.ts';
 import { respond } from '../../webhook/admission/response.ts';
 import { errorsOf, judged, kafkaWith, scaledObject, slo } from './support.ts';
 
@@ -168,7 +168,7 @@ await always(
       );
     const evaluation = await judged(objects, { origin, kedaVersion, kafka: kafkaDown ? refused : kafka });
     const response = respond('uid', decide(evaluation, { policy: {}, caller: { username: '', groups: [] } }), {});
-    return !(JSON.stringify(buildReport({ evaluations: [evaluation] })) + response).includes(marker);
+    return !(JSON.stringify(buildReport({ objects: [reportObject(evaluation)] })) + response).includes(marker);
   },
 );
 

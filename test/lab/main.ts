@@ -33,7 +33,7 @@ async function startLab(): Promise<string> {
 
   const bin = scratchDirectory('bin');
   symlinkSync(await program('kubectl'), join(bin, 'kubectl'));
-  symlinkSync(join(dirname(webhookProgram), 'kubectl-keda_kafka.js'), join(bin, 'kubectl-keda_kafka'));
+  symlinkSync(join(dirname(webhookProgram), 'kubectl-keda_kafka.cjs'), join(bin, 'kubectl-keda_kafka'));
   return `
 The lab is running. Ctrl-C stops it and leaves nothing behind.
 

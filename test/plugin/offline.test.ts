@@ -4,7 +4,7 @@ import t from 'tap';
 import { formats } from '../../report/render.ts';
 import { broker, kafkaWith, scaledObject, slo } from '../core/support.ts';
 import { startStandIn } from '../lab/kafka-stand-ins.ts';
-import { run } from '../lab/processes.ts';
+import { freePort, run } from '../lab/processes.ts';
 import { bareEnv, bin, built, folderWith, follow, inTerminal, offline, root, verdicts, yamlOf } from './support.ts';
 
 t.setTimeout(400_000);
@@ -86,21 +86,16 @@ t.test('check -f loads no client and dials nothing', async (t) => {
       contexts: [{ name: 'c', context: { cluster: 'c' } }],
       'current-context': 'c',
     },
-    'register.mjs': "import { register } from 'node:module'; register('./hooks.mjs', import.meta.url);",
-    'hooks.mjs':
-      "import { appendFileSync } from 'node:fs'; export const load = (url, context, next) => (appendFileSync('loaded', `${url}\\n`), next(url, context));",
+    'spy.cjs': "process.on('exit', () => require('node:fs').writeFileSync('loaded', process.moduleLoadList.join('\\n')));",
   });
-  const env = { KUBECONFIG: 'config', NODE_OPTIONS: '--import=./register.mjs' };
+  const env = { KUBECONFIG: 'config', NODE_OPTIONS: '--require=./spy.cjs' };
+  // Both clients load these of Node's modules as soon as they are loaded themselves.
+  const networkModules = () => read(cwd, 'loaded').match(/^NativeModule (tls|https)$/gm);
   t.match(await offline(['check', '-f', 'so.yaml', '--policy', 'policy.yaml', ...facts], { cwd, env }), { code: 0 });
-  const code = read(cwd, 'loaded')
-    .split('\n')
-    .filter((url) => url.startsWith('file:'))
-    .map((url) => readFileSync(new URL(url), 'utf8'))
-    .join('\n');
-  // The bundler names each module's source in a comment.
-  const libraries = new Set([...code.matchAll(/^\/\/ .*node_modules\/((?:@[^/]+\/)?[^/]+)/gm)].map(([, name]) => name));
-  t.same([...libraries].sort(), ['commander', 'fastest-levenshtein', 'js-yaml', 'picocolors', 'picomatch']);
+  t.equal(networkModules(), null);
   t.equal(listener.accepted(), 0);
+  await offline(['check', '-f', 'so.yaml', `--bootstrap-server=127.0.0.1:${await freePort()}`], { cwd, env });
+  t.ok(networkModules(), 'and a live check does load one');
 });
 
 t.test('a long report reaches a slow reader whole, and a reader that leaves causes no noise', async (t) => {

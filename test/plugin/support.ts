@@ -8,7 +8,7 @@ import { stringify } from 'yaml';
 import { run, scratchDirectory, waitUntil } from '../lab/processes.ts';
 
 export const root = fileURLToPath(new URL('../..', import.meta.url));
-export const built = join(root, 'dist/kubectl-keda_kafka.js');
+export const built = join(root, 'dist/kubectl-keda_kafka.cjs');
 
 /** The folder that an install would put on the PATH. */
 export const bin = scratchDirectory('bin');

@@ -10,7 +10,7 @@ import { unknownFacts } from '../../core/kafka.ts';
 import { evaluate } from '../../facts/evaluate.ts';
 import { parseDocument } from '../../facts/files/documents.ts';
 import { parseBaseline } from '../../report/baseline.ts';
-import { buildReport } from '../../report/build.ts';
+import { buildReport, reportObject } from '../../report/build.ts';
 import { exitCode } from '../../report/exit-code.ts';
 import { formats, render } from '../../report/render.ts';
 import { terminalJson, terminalLines, terminalText } from '../../report/terminal.ts';
@@ -134,7 +134,7 @@ t.test('stored findings stand in, with their age, only where Kafka could not be 
   const finding = (rule) => ({ rule, severity: 'error', path: ['spec'], message: 'Stored.', fix: 'Mend it.', identity: '' });
   const stored = [{ subject: { uid: 'u1' }, writtenAt: new Date(0), findings: [finding('topic-missing'), finding('lag-threshold-slo')] }];
   const reportWith = async (source) =>
-    buildReport({ stored, evaluations: await evaluate([{ object, origin: 'cluster' }], { policy: {}, kafka: source }) });
+    buildReport({ stored, objects: (await evaluate([{ object, origin: 'cluster' }], { policy: {}, kafka: source })).map(reportObject) });
   const report = await reportWith(kafkaDown);
   t.same(
     report.objects[0].findings.map(({ rule }) => rule),

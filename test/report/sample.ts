@@ -2,7 +2,7 @@ import { snapshotSource } from '../../core/snapshot.ts';
 import { evaluate } from '../../facts/evaluate.ts';
 import { parseManifests } from '../../facts/files/objects.ts';
 import { manifestInputs } from '../../facts/manifest-inputs.ts';
-import { buildReport } from '../../report/build.ts';
+import { buildReport, reportObject } from '../../report/build.ts';
 
 export const broker = 'kafka.kafka:9092';
 
@@ -56,7 +56,7 @@ export function kafkaWith(lags) {
 export async function reportOn(files, { kafka = undefined, ...input } = {}) {
   const read = Object.entries(files).map(([file, text]) => parseManifests(text, file));
   const evaluations = await evaluate(manifestInputs(read.flatMap(({ manifests }) => manifests)), { policy: {}, kafka });
-  return buildReport({ evaluations, problems: read.flatMap(({ problems }) => problems), ...input });
+  return buildReport({ objects: evaluations.map(reportObject), problems: read.flatMap(({ problems }) => problems), ...input });
 }
 
 /** A cluster's worth of objects, some of them faulty. */

@@ -11,7 +11,7 @@ import { run, scratchDirectory } from '../lab/processes.ts';
 const cwd = scratchDirectory('simulate');
 const write = (name, text) => writeFileSync(join(cwd, name), text);
 const plugin = (line, options = {}) =>
-  run(process.execPath, [resolve('dist/kubectl-keda_kafka.js'), ...line.split(' ')], { cwd, ...options });
+  run(process.execPath, [resolve('dist/kubectl-keda_kafka.cjs'), ...line.split(' ')], { cwd, ...options });
 const json = async (line, options) => JSON.parse((await plugin(`${line} -o json`, options)).stdout);
 const assumed = ({ assumptions }, wanted) => assumptions.find(({ name }) => name === wanted);
 

@@ -27,7 +27,7 @@ const ruleIds = (text) => [...new Set([...text.matchAll(/: \[([a-z-]+)\] /g)].ma
 async function check(...args) {
   const { stdout } = await run(
     process.execPath,
-    ['dist/kubectl-keda_kafka.js', 'check', '-o', 'json', '--policy', webhook.policyFile, ...args],
+    ['dist/kubectl-keda_kafka.cjs', 'check', '-o', 'json', '--policy', webhook.policyFile, ...args],
     { env: kubernetes.env },
   );
   return JSON.parse(stdout).objects;
