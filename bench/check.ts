@@ -7,19 +7,23 @@ import { regoRules, writePartitions } from './support/peers.ts';
 
 const fleet = new Fleet(40);
 const [snapshot, partitions, conftest] = [fleet.writeSnapshot(), writePartitions(fleet), await program('conftest')];
-// Node reads this file at every start, which would flatter the comparison with `node -e 0` and burden the one with conftest.
-const env = { NODE_EXTRA_CA_CERTS: undefined };
 const ours = (path: string, ...flags: string[]): Command => ({
   argv: [process.execPath, built.plugin, 'check', '-f', path, ...flags],
-  env,
 });
 const theirs = (path: string): Command => ({
   argv: [conftest, 'test', '--no-color', '--policy', regoRules, '--namespace', 'rules', '--data', partitions, path],
 });
 
+/** The floor for a program in Node: it reads each file and parses it with js-yaml, and keeps the result. */
+const parseOnly = (folder: string): Command => {
+  const files = `fs.readdirSync(process.argv[1], { recursive: true }).filter((file) => file.endsWith('.yaml'))`;
+  const script = `const { load } = require('js-yaml'); ${files}.map((file) => load(fs.readFileSync(process.argv[1] + '/' + file, 'utf8')))`;
+  return { argv: [process.execPath, '-e', script, folder], exits: [0] };
+};
+
 const one = join(fleet.write(4), 'team-3', 'consumer-3.yaml');
 const [node = 0, offline = 0, withSnapshot = 0, peer = 0] = timeSideBySide(
-  [{ argv: [process.execPath, '-e', '0'], env }, ours(one), ours(one, '--snapshot', snapshot), theirs(one)],
+  [{ argv: [process.execPath, '-e', '0'] }, ours(one), ours(one, '--snapshot', snapshot), theirs(one)],
   21,
 );
 printTable(
@@ -45,7 +49,11 @@ const rows = (
     const denials = runOnce(command).stdout.match(/^(error|FAIL.*)\[lag-threshold-slo\]/gm)?.length;
     if (denials !== count / 10) throw new Error(`${command.argv.join(' ')} found ${denials ?? 0} of ${count / 10} errors.`);
   }
-  const [us = 0, them = 0] = timeSideBySide(commands, runs);
-  return [count, us / 1000, them / 1000, `${figure(them / us)} ×`, `${target} ×: ${verdict(them / us >= target)}`];
+  const [us = 0, them = 0, parsing = 0] = timeSideBySide([...commands, parseOnly(folder)], runs);
+  return [count, us / 1000, them / 1000, parsing / 1000, `${figure(them / us)} ×`, `${target} ×: ${verdict(them / us >= target)}`];
 });
-printTable('`check -f --snapshot`, many files', ['Files', 'keda-kafka, s', 'conftest, s', 'As fast', 'Target'], rows);
+printTable(
+  '`check -f --snapshot`, many files',
+  ['Files', 'keda-kafka, s', 'conftest, s', 'Only reading and parsing, s', 'As fast', 'Target'],
+  rows,
+);

@@ -1,6 +1,9 @@
 import { spawnSync } from 'node:child_process';
 import { resolve } from 'node:path';
 
+// Where it is set, Node reads this file at every start, which would distort every comparison.
+delete process.env.NODE_EXTRA_CA_CERTS;
+
 export const built = {
   plugin: resolve('dist/kubectl-keda_kafka.cjs'),
   webhook: resolve('dist/keda-kafka-webhook.js'),

@@ -4,12 +4,13 @@ import { judge } from '../core/judge.ts';
 import { unknownFacts, type KafkaFacts, type KafkaRequest } from '../core/kafka.ts';
 import { chooseKeda } from '../core/keda/versions.ts';
 import type { Neighbours, Reference } from '../core/neighbours.ts';
-import { ObjectStore, referenceKey } from '../core/object-store.ts';
+import { ObjectStore, referenceKey, scaleTarget } from '../core/object-store.ts';
 import { asText, hasKafkaTrigger, type KubeObject, type Origin } from '../core/objects.ts';
 import type { Measured } from '../core/observe/measured.ts';
 import { defaultKedaNamespace } from '../core/policy/lookup.ts';
 import type { Policy } from '../core/policy/policy.ts';
 import { resolveObject, type ResolvedObject, type Surroundings } from '../core/resolve/object.ts';
+import { awaitsSubstitution } from '../core/resolve/value.ts';
 import type { Source } from '../core/source.ts';
 import { describeSubject, kafkaRequest, type Gathered } from '../core/subject.ts';
 import type { NeighbourSource } from './neighbour-source.ts';
@@ -75,7 +76,13 @@ function resolveLoading(
     wanted = [];
     return loading ? loading.then(() => attempt(round + 1)) : resolved;
   };
-  return attempt(0);
+  if (inputs.length === 1) return attempt(0);
+  // Every workload is needed, and asking for them first spares a pass over all the objects.
+  for (const { object, layer } of inputs) {
+    const target = object.kind === 'ScaledObject' && scaleTarget(object);
+    if (target && !awaitsSubstitution(target.name)) (layer?.(recording) ?? recording).get(target);
+  }
+  return source.load?.(wanted.splice(0))?.then(() => attempt(0)) ?? attempt(0);
 }
 
 function gather(resolved: ResolvedObject, { kafka, measured }: World): Gathered[] | Promise<Gathered[]> {
