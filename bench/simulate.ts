@@ -16,7 +16,7 @@ import { median, printTable, verdict } from './harness.ts';
 import { generateTraffic, shapes, type ShapeName } from './traffic-shapes.ts';
 
 const day = 86_400;
-const seeds = [101, 102, 103, 104, 105];
+const seeds = [201, 202, 203, 204, 205];
 const handTuned = await subjectOf(guideObject());
 const firstAttempt = await subjectOf(guideObject({ minReplicaCount: 0 }, { lagThreshold: '50' }));
 

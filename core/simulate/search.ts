@@ -21,7 +21,7 @@ interface Candidate {
 }
 
 /** For a day of traffic: a few seconds of one core. Longer traffic gets more, but less than in proportion. */
-const workLimit = 3.4e8;
+const workLimit = 2.7e8;
 const mostTrials = 2500;
 /** Each changed field must save this part of the cost, so that nothing is changed for nothing. */
 const changePrice = 0.004;
