@@ -15,7 +15,10 @@ async function withKafka<T>(work: (kafka: LabKafka, proxy: KafkaProxy) => Promis
   const proxies: KafkaProxy[] = [];
   const advertise = async (_id: number, port: number): Promise<string> => proxies[proxies.push(await startProxy(port)) - 1]?.address ?? '';
   // One segment, so that compaction removes nothing.
-  const kafka = await startKafka({ advertise, properties: { 'offsets.topic.segment.bytes': 2 ** 30 } });
+  const kafka = await startKafka({
+    advertise,
+    properties: { 'offsets.topic.segment.bytes': 2 ** 30, 'log.index.size.max.bytes': 2 ** 22 },
+  });
   await kafka.createTopics(Object.fromEntries(topics.map((topic) => [topic, partitionsPerTopic])));
   return work(kafka, proxies[0] as KafkaProxy).finally(() => kafka.stop());
 }

@@ -49,6 +49,8 @@ In another terminal, in this folder:
   kubectl apply -f examples/manifests/
   kubectl keda-kafka check -f examples/manifests/ --live --bootstrap-server ${kafka.bootstrap}
   kubectl keda-kafka check -A --bootstrap-server ${kafka.bootstrap}
+  kubectl keda-kafka explain order-consumer -n orders --bootstrap-server ${kafka.bootstrap}
+  kubectl keda-kafka audit --bootstrap-server ${kafka.bootstrap} -o html > audit.html
   kubectl get reports,events -A
 `;
 }
