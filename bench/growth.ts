@@ -2,9 +2,9 @@
 import { formats } from '../report/render.ts';
 import { startKafka } from '../test/lab/kafka.ts';
 import { startKubernetes } from '../test/lab/kubernetes.ts';
-import { scratchDirectory } from '../test/lab/processes.ts';
+import { scratchDirectory, writeScratch } from '../test/lab/processes.ts';
 import { built, figure, printTable, runOnce, verdict } from './harness.ts';
-import { Fleet, fleetNamespaces, workloadOf, writeScratch } from './support/fleet.ts';
+import { Fleet, fleetNamespaces, workloadOf } from './support/fleet.ts';
 import { store } from './support/store.ts';
 
 const [usual, large] = [1000, 10_000];

@@ -64,9 +64,3 @@ export function timeSideBySide(commands: readonly Command[], runs: number): numb
   const rounds = Array.from({ length: runs }, () => commands.map((command) => runOnce(command).ms));
   return commands.map((_, index) => median(rounds.map((round) => round[index] ?? NaN)));
 }
-
-/** Repeatable numbers in [0, 1). */
-export function seededRandom(seed: number): () => number {
-  let state = seed;
-  return () => (state = (Math.imul(state, 1664525) + 1013904223) >>> 0) / 2 ** 32;
-}

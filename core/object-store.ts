@@ -65,10 +65,6 @@ export class ObjectStore implements Neighbours {
     this.#scopes.set(referenceKey(scope), miss);
   }
 
-  *list(kind: string): Generator<KubeObject> {
-    for (const object of this.#objects.values()) if (object.kind === kind) yield object;
-  }
-
   get(reference: Reference & { name: string }): Fact<KubeObject> {
     const key = referenceKey(reference);
     const object = this.#objects.get(key);

@@ -2,11 +2,11 @@ import { mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { stringify } from 'yaml';
 import type { KubeObject } from '../../core/objects.ts';
+import { seededRandom } from '../../core/simulate/random.ts';
 import type { Snapshot } from '../../core/snapshot.ts';
 import type { LabKafka } from '../../test/lab/kafka.ts';
 import { deployment } from '../../test/lab/objects.ts';
-import { scratchDirectory } from '../../test/lab/processes.ts';
-import { seededRandom } from '../harness.ts';
+import { scratchDirectory, writeScratch } from '../../test/lab/processes.ts';
 
 export const fleetBroker = 'kafka-bootstrap.kafka:9092';
 
@@ -28,7 +28,7 @@ export class Fleet {
 
   /** `sound` leaves out the broken ones. */
   object(index: number, sound = false): KubeObject {
-    const random = seededRandom(index * 7919 + 1);
+    const random = seededRandom(index + 1);
     const pick = <T>(...choices: T[]): T => choices[Math.floor(random() * choices.length)] as T;
     const topic = index % this.topicCount;
     const milliseconds = pick(20, 50, 80, 200, 600);
@@ -114,10 +114,4 @@ export const fleetNamespaces = Array.from({ length: 10 }, (_, index) => `team-${
 
 export function workloadOf({ metadata: { name = '', namespace } }: KubeObject): KubeObject {
   return deployment(name, namespace);
-}
-
-export function writeScratch(name: string, text: string): string {
-  const file = join(scratchDirectory('bench'), name);
-  writeFileSync(file, text);
-  return file;
 }

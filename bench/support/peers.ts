@@ -1,9 +1,9 @@
 import { spawnSync } from 'node:child_process';
 import { resolve } from 'node:path';
 import type { Authority } from '../../test/lab/authority.ts';
-import { freePort, startServer, type Server } from '../../test/lab/processes.ts';
+import { freePort, startServer, writeScratch, type Server } from '../../test/lab/processes.ts';
 import { program } from '../../test/lab/programs.ts';
-import { writeScratch, type Fleet } from './fleet.ts';
+import type { Fleet } from './fleet.ts';
 
 export const regoRules = resolve('bench/support/rules.rego');
 

@@ -6,7 +6,7 @@ import { get } from 'node:https';
 import { dirname, join } from 'node:path';
 import { newAuthority, type Authority, type KeyFiles } from './authority.ts';
 import { labCrds } from './crds.ts';
-import { freePort, run, runOrThrow, scratchDirectory, startServer, type Outcome, type Server } from './processes.ts';
+import { freePort, run, runOrThrow, scratchDirectory, startServer, type Outcome, type Server, writeScratch } from './processes.ts';
 import { program } from './programs.ts';
 
 /** Someone who talks to the API server. */
@@ -44,12 +44,6 @@ export interface Kubernetes extends User {
 export interface KubernetesOptions {
   /** False starts a cluster without KEDA's, Strimzi's and Report's definitions. */
   readonly crds?: boolean;
-}
-
-function writeScratch(name: string, content: string | object): string {
-  const file = join(scratchDirectory('kube'), name);
-  writeFileSync(file, typeof content === 'string' ? content : JSON.stringify(content), { mode: 0o600 });
-  return file;
 }
 
 const base64 = (text: string): string => Buffer.from(text).toString('base64');

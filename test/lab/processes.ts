@@ -2,7 +2,7 @@ import { spawn, type ChildProcess } from 'node:child_process';
 import { randomInt } from 'node:crypto';
 import { createSocket } from 'node:dgram';
 import { once } from 'node:events';
-import { closeSync, mkdtempSync, openSync, readFileSync } from 'node:fs';
+import { closeSync, mkdtempSync, openSync, readFileSync, writeFileSync } from 'node:fs';
 import { createServer, Socket } from 'node:net';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
@@ -168,4 +168,11 @@ export async function freePort(): Promise<number> {
       if (attempt === 100) throw error;
     }
   }
+}
+
+/** A new file in a folder of its own. Objects are written as JSON. */
+export function writeScratch(name: string, content: string | object): string {
+  const file = join(scratchDirectory('file'), name);
+  writeFileSync(file, typeof content === 'string' ? content : JSON.stringify(content), { mode: 0o600 });
+  return file;
 }
