@@ -107,7 +107,7 @@ export function reportObject(evaluation: Evaluation): ReportObject {
 
 function clusterFindings({ health = [], level = 'error' }: NonNullable<ReportInput['audit']>): ReportFinding[] {
   if (level === 'off') return [];
-  const fix = "Read the events and logs of KEDA's pods.";
+  const fix = 'Check that KEDA is installed, and read the events and logs of its pods.';
   return health
     .filter(({ state }) => state === 'unhealthy')
     .map(({ component, detail }) => ({

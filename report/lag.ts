@@ -1,4 +1,5 @@
 import colours from 'picocolors';
+import { append } from '../core/lists.ts';
 import { formatRate } from '../core/observe/measured.ts';
 import { rounded, type GroupDigest, type Status, type TopicDigest } from '../core/observe/report.ts';
 import { terminalText } from './terminal.ts';
@@ -11,7 +12,7 @@ export interface LagRow extends Pick<
   readonly cluster: string;
   readonly group: string;
   /** `namespace/name` of what scales on it. */
-  readonly object?: string;
+  readonly objects: readonly string[];
   readonly members?: number;
   readonly trend?: 'rising' | 'steady' | 'falling';
   /** At the present rates. Left out too when the lag is not falling. */
@@ -23,12 +24,28 @@ const noise = 0.05;
 
 export function lagRow(cluster: string, { group, members }: GroupDigest, digest: TopicDigest): LagRow {
   const { topic, status, keepsUp, lag, lagSeconds, produceRate, consumeRate, commitIntervalSeconds } = digest;
-  const row = { cluster, group, topic, status, members, lag, lagSeconds, produceRate, consumeRate, commitIntervalSeconds };
+  const row = { cluster, group, topic, status, members, lag, lagSeconds, produceRate, consumeRate, commitIntervalSeconds, objects: [] };
   if (keepsUp) return { ...row, trend: 'steady', drainSeconds: 0 };
   if (lag === undefined || produceRate === undefined || consumeRate === undefined) return row;
   const gain = consumeRate - produceRate;
   const trend = Math.abs(gain) <= noise * produceRate ? 'steady' : gain > 0 ? 'falling' : 'rising';
   return { ...row, trend, drainSeconds: trend === 'falling' ? rounded(lag / gain) : undefined };
+}
+
+/** One row for each group and topic, however many objects or credentials lead to it. */
+export function mergeRows(rows: readonly LagRow[]): LagRow[] {
+  const alike = new Map<string, LagRow[]>();
+  for (const row of rows) {
+    const names = [row.cluster, row.group, row.topic];
+    // A Secret's reference reads the same in every namespace.
+    append(alike, JSON.stringify(names.some((name) => name.startsWith('<Secret ')) ? [names, row.objects] : names), row);
+  }
+  return [...alike.values()].map((same) => ({
+    ...((same.find(({ objects, status }) => objects.length > 0 && status !== 'ASLEEP') ??
+      same.find(({ objects }) => objects.length > 0) ??
+      same[0]) as LagRow),
+    objects: [...new Set(same.flatMap(({ objects }) => objects))],
+  }));
 }
 
 function span(seconds: number): string {
@@ -50,7 +67,7 @@ const columns: readonly (readonly [heading: string, cell: (row: LagRow) => strin
   ['TREND', (row) => row.trend ?? '-'],
   ['STATUS', (row) => row.status],
   ['DRAIN', (row) => (row.drainSeconds === undefined && row.trend ? 'never' : shown(row.drainSeconds, span)), true],
-  ['OBJECT', (row) => row.object ?? '-'],
+  ['OBJECT', ({ objects: [first = '-', ...others] }) => (others.length > 0 ? `${first} +${others.length}` : first)],
 ];
 
 export function renderLag(rows: readonly LagRow[], colour: boolean): string {
@@ -66,7 +83,7 @@ export function renderLag(rows: readonly LagRow[], colour: boolean): string {
   };
   const unused = {
     CLUSTER: new Set(rows.map(({ cluster }) => cluster)).size < 2,
-    OBJECT: rows.every(({ object }) => object === undefined),
+    OBJECT: rows.every(({ objects }) => objects.length === 0),
   };
   const table = columns
     .filter(([heading]) => !(unused as Record<string, boolean>)[heading])

@@ -52,7 +52,9 @@ export function summaryText(report: Report): string {
   const found = counts || (partly > 0 ? 'no findings from the rules that ran' : 'no findings');
   const fresh = summary.errors + summary.warnings + summary.infos - (summary.known ?? 0);
   return [
-    summary.objects > 0 || counts ? `${plural(summary.objects, 'object')}: ${found}.` : 'No object with a Kafka trigger was checked.',
+    summary.objects > 0 || counts
+      ? `${plural(summary.objects, 'object')}${report.audit?.findings.length ? ' and KEDA itself' : ''}: ${found}.`
+      : 'No object with a Kafka trigger was checked.',
     summary.known !== undefined && counts && `${fresh} new, ${summary.known} in the baseline.`,
     partly > 0 && `Some rules did not run on ${plural(partly, 'object')}.`,
     unreachable > 0 && `Kafka could not be read for ${plural(unreachable, 'object')}.`,

@@ -9,6 +9,11 @@ const renamedSinceKeda1 = new Map([
   ['topicName', 'topic'],
 ]);
 
+const otherScalersKeys = new Map([
+  ['threshold', 'lagThreshold'],
+  ['activationThreshold', 'activationLagThreshold'],
+]);
+
 const objectFields = [
   'minReplicaCount',
   'maxReplicaCount',
@@ -33,7 +38,9 @@ export default defineRule({
       if (mistake) results.add(surroundings.keda.support === 'newer' ? 'warning' : 'error', { ...finding, ...mistake });
       else {
         const elsewhere = typedKafka.keys.has(key) ? '; only the kafka trigger reads it' : '';
-        results.add('warning', { ...finding, message: `KEDA ignores ${quote(key)}${elsewhere}.`, fix: `Remove ${quote(key)}.` });
+        const meant = otherScalersKeys.get(key);
+        const fix = `Remove ${quote(key)}${meant ? `, or rename it to ${meant}` : ''}.`;
+        results.add('warning', { ...finding, message: `KEDA ignores ${quote(key)}${elsewhere}.`, fix });
       }
     }
   },

@@ -1,3 +1,4 @@
+import { formatSeconds } from '../duration.ts';
 import type { Edit, Finding } from '../finding.ts';
 import { judge } from '../judge.ts';
 import { defaultTolerance } from '../keda/hpa.ts';
@@ -15,7 +16,8 @@ import { otherDays } from './other-days.ts';
 import { Scorer } from './scorer.ts';
 import { Search, without, type Trial } from './search.ts';
 import { shortfallOf, type Shortfall } from './shortfall.ts';
-import { simulate, type Outcome, type World } from './simulation.ts';
+import { lengthOf, simulate, type Outcome, type World } from './simulation.ts';
+import { peakOf } from './traffic.ts';
 
 export interface Change {
   readonly path: Path;
@@ -49,6 +51,8 @@ export interface RecommendOptions {
 }
 
 export const defaultMargin = 0.1;
+/** The HPA's default scale-down window: in less, no setting for scaling down is even tried. */
+const shortestTraffic = 300;
 
 function capacitiesOf({ tuning: { drainTime, processingTime, concurrency } }: Subject, world: World): number[] {
   const declared = drainTime && processingTime ? [(drainTime / processingTime) * concurrency] : [];
@@ -92,6 +96,13 @@ function costsMore(undone: Outcome, best: Outcome): string | undefined {
 /** The cheapest settings found that hold the SLO on the recorded traffic and on days like it, and that the rules accept. */
 export function recommend(subject: Subject, world: World, options: RecommendOptions): Recommendation {
   if (subject.scaling.usesModifiers) throw new UserError('Cannot recommend for scalingModifiers: its target is not searched.');
+  if (world.topics.every(({ traffic }) => peakOf(traffic) === 0))
+    throw new UserError('The traffic has no messages, so any setting would do.');
+  if (lengthOf(world) < shortestTraffic) {
+    throw new UserError(
+      `The traffic lasts ${formatSeconds(lengthOf(world))}. Settings need at least ${shortestTraffic}s of it, and best a whole day.`,
+    );
+  }
   const current = scalingSpecOf(subject);
   const knobs = knobsOf(current, world, capacitiesOf(subject, world));
   const tryChoice = trialsOf(subject, knobs, options);

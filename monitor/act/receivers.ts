@@ -67,7 +67,10 @@ export class Receiver {
   }
 
   send(alert: Alert): void {
-    if (this.queue.length >= maxQueued) return void this.counts.dropped++;
+    if (this.queue.length >= maxQueued) {
+      this.counts.dropped++;
+      return;
+    }
     this.queue.push(alert);
     this.undelivered.add(alert.id);
     this.draining ??= this.drain();

@@ -1,5 +1,6 @@
 import { InvalidArgumentError, Option, type Command } from 'commander';
-import type { Problem, Severity } from '../../core/finding.ts';
+import type { Edit, Problem, Severity } from '../../core/finding.ts';
+import { formatPath } from '../../core/objects.ts';
 import { ruleIds } from '../../core/rules/index.ts';
 import { plural, quote } from '../../core/text.ts';
 import { messageOf, UserError } from '../../core/user-error.ts';
@@ -37,11 +38,17 @@ function knownRules(value: string, earlier?: readonly string[]): string[] {
   return rules;
 }
 
+function describeEdit(edit: Edit): string {
+  const field = formatPath(edit.path);
+  if (edit.op === 'set') return `set ${field} to ${JSON.stringify(edit.value)}`;
+  return edit.op === 'remove' ? `remove ${field}` : `rename ${field} to ${edit.to}`;
+}
+
 function account({ before, after, fixed, left }: Repair, verb: string): string[] {
   const { subject, source } = before.evaluation;
   const unread = after.evaluation.subject.triggers.some(({ access }) => access);
   const lines = [
-    ...fixed.map(({ rule, fix }) => `${verb} [${rule}]: ${fix}`),
+    ...fixed.map(({ rule, edits = [] }) => `${verb} [${rule}]: ${edits.map(describeEdit).join('; ')}`),
     ...left.map(({ finding: { severity, rule, message, fix }, refusal }) =>
       `left ${severity}[${rule}]: ${message} ${fix} ${refusal ?? ''}`.trim(),
     ),

@@ -73,7 +73,10 @@ async function usableMonitor(flags: LagFlags, { client }: Selection): Promise<Ov
   if (!read || flags.monitor) return read;
   return read().then(
     () => read,
-    (error: unknown) => void say(`note: ${messageOf(error)} Sampling Kafka instead.`),
+    (error: unknown) => {
+      say(`note: ${messageOf(error)} Sampling Kafka instead.`);
+      return undefined;
+    },
   );
 }
 

@@ -82,22 +82,25 @@ export function scalerName({ subject }: Scaler): string {
   return subject.namespace ? `${subject.namespace}/${subject.name}` : subject.name;
 }
 
-/** A group's rows. `scalers` are those that scale on it; a name that came from a Secret is shown as its reference. */
+function scalerRow(row: LagRow, group: GroupDigest, scaler: Scaler): LagRow {
+  const { origins } = scaler.trigger.parsed;
+  const asleep = group.observedSeconds > 0 && !group.members && !row.consumeRate && heldAtZero(scaler.subject);
+  return {
+    ...row,
+    cluster: origins.bootstrapServers.secret ?? row.cluster,
+    group: origins.consumerGroup.secret ?? row.group,
+    topic: origins.topic.secret ?? row.topic,
+    objects: [scalerName(scaler)],
+    status: asleep ? 'ASLEEP' : row.status,
+  };
+}
+
+/** A group's rows, one for each of the `scalers` that scale on it. A name that came from a Secret is shown as its reference. */
 export function rowsOf(cluster: string, group: GroupDigest, scalers: readonly Scaler[], { everyGroup, topic: only }: Selection): LagRow[] {
   return group.topics.flatMap((topic) => {
-    const scaler = scalers.find(({ trigger: { request } }) => request.topics.length === 0 || request.topics.includes(topic.topic));
-    if ((only ?? topic.topic) !== topic.topic || !(scaler ?? everyGroup)) return [];
+    if ((only ?? topic.topic) !== topic.topic) return [];
     const row = lagRow(cluster, group, topic);
-    if (!scaler) return row;
-    const { origins } = scaler.trigger.parsed;
-    const asleep = group.observedSeconds > 0 && !group.members && !topic.consumeRate && heldAtZero(scaler.subject);
-    return {
-      ...row,
-      cluster: origins.bootstrapServers.secret ?? cluster,
-      group: origins.consumerGroup.secret ?? row.group,
-      topic: origins.topic.secret ?? row.topic,
-      object: scalerName(scaler),
-      status: asleep ? 'ASLEEP' : row.status,
-    };
+    const readers = scalers.filter(({ trigger: { request } }) => request.topics.length === 0 || request.topics.includes(topic.topic));
+    return readers.length === 0 && everyGroup ? row : readers.map((scaler) => scalerRow(row, group, scaler));
   });
 }

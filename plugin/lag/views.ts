@@ -5,7 +5,7 @@ import { messageOf } from '../../core/user-error.ts';
 import { failuresIn } from '../../facts/kafka/round.ts';
 import type { Overview } from '../../facts/monitor/overview.ts';
 import { clusterOf } from '../../facts/monitor/source.ts';
-import type { LagRow } from '../../report/lag.ts';
+import { mergeRows, type LagRow } from '../../report/lag.ts';
 import { rowsOf, scalerName, type Scaler, type Selection } from './selection.ts';
 
 export interface LagView {
@@ -18,7 +18,7 @@ export interface LagView {
 const noCommits = (scaler: Scaler): string => `${scalerName(scaler)}: no commits of its consumer group were seen.`;
 
 function unlisted(rows: readonly LagRow[], scalers: readonly Scaler[], { topic }: Selection): string[] {
-  const listed = new Set(rows.map(({ object }) => object));
+  const listed = new Set(rows.flatMap(({ objects }) => objects));
   return topic === undefined ? scalers.filter((scaler) => !listed.has(scalerName(scaler))).map(noCommits) : [];
 }
 
@@ -36,7 +36,7 @@ export function monitorView(overview: Overview, selection: Selection): LagView {
   );
   const notes: string[] = [];
   for (const { name, up, notes: own } of overview.clusters) (up ? notes : problems).push(...own.map((note) => `${name}: ${note}`));
-  return { rows, problems, notes: [...notes, ...unlisted(rows, [...scalers.values()].flat(), selection)] };
+  return { rows: mergeRows(rows), problems, notes: [...notes, ...unlisted(rows, [...scalers.values()].flat(), selection)] };
 }
 
 interface Question {
@@ -64,6 +64,11 @@ export function safely(reason: string, scalers: readonly Scaler[]): string {
     : reason;
 }
 
+function blamed([problem, scalers]: readonly [string, readonly Scaler[]]): string {
+  const [first, ...others] = new Set(scalers.map(scalerName));
+  return first === undefined ? problem : `${first}${others.length > 0 ? ` and ${others.length} more` : ''}: ${problem}`;
+}
+
 /** Stands in for a monitor, by sampling. */
 export class SampledView {
   private readonly samplers = new Map<string, GroupSampler>();
@@ -78,22 +83,25 @@ export class SampledView {
     if (selection !== this.selection) await this.choose(selection);
     const { kafka, topic, everyGroup } = selection;
     const [notBefore, now] = [performance.now(), Date.now()];
-    const problems = new Set(this.problems);
+    const failed = new Map<string, Scaler[]>();
     const answered: Scaler[] = [];
     const rows = [...this.questions].map(async ([key, { target, group, scalers }]) => {
       const named = scalers.map(({ trigger }) => trigger.request.topics);
       const topics = topic === undefined ? (everyGroup || named.some((list) => list.length === 0) ? [] : named.flat()) : [topic];
       const facts = await kafka.pool.read(target, { group, topics, discover: topics.length === 0 ? 'group' : undefined }, { notBefore });
       const neighbours = this.secretTargets.get(target) ?? [];
-      for (const { reason, access } of failuresIn(facts)) problems.add(safely(`${reason} ${access?.remedy ?? ''}`, neighbours));
+      for (const { reason, access } of failuresIn(facts)) {
+        const problem = safely(`${reason} ${access?.remedy ?? ''}`, neighbours);
+        failed.set(problem, (failed.get(problem) ?? []).concat(scalers));
+      }
       if (facts.group.state !== 'unknown') answered.push(...scalers);
       const sampler = this.samplers.get(key) ?? new GroupSampler(group, this.pace);
       this.samplers.set(key, sampler);
       const cluster = neighbours[0]?.trigger.parsed.origins.bootstrapServers.secret ?? target.brokers.join();
       return rowsOf(cluster, sampler.sample(facts, now, false), scalers, selection);
     });
-    const all = (await Promise.all(rows)).flat();
-    return { rows: all, problems: [...problems], notes: unlisted(all, answered, selection) };
+    const all = mergeRows((await Promise.all(rows)).flat());
+    return { rows: all, problems: [...this.problems, ...[...failed].map(blamed)], notes: unlisted(all, answered, selection) };
   }
 
   private async choose(selection: Selection): Promise<void> {
@@ -105,7 +113,8 @@ export class SampledView {
         scalers.filter(({ trigger }) => trigger.request.secretAddress),
       );
       const ask = (group: string): Question => {
-        const key = JSON.stringify([target.brokers, group]);
+        // With the credentials, so that one object's bad ones do not hide another's group.
+        const key = JSON.stringify([target, group]);
         const question = this.questions.get(key) ?? { target, group, scalers: [] };
         this.questions.set(key, question);
         return question;

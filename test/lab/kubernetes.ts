@@ -1,9 +1,8 @@
 import { generateKeyPairSync } from 'node:crypto';
 import { once } from 'node:events';
-import { writeFileSync } from 'node:fs';
 import type { IncomingMessage } from 'node:http';
 import { get } from 'node:https';
-import { dirname, join } from 'node:path';
+import { dirname } from 'node:path';
 import { newAuthority, type Authority, type KeyFiles } from './authority.ts';
 import { labCrds } from './crds.ts';
 import { freePort, run, runOrThrow, scratchDirectory, startServer, type Outcome, type Server, writeScratch } from './processes.ts';

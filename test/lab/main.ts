@@ -36,6 +36,7 @@ async function startLab(): Promise<string> {
   symlinkSync(join(dirname(webhookProgram), 'kubectl-keda_kafka.cjs'), join(bin, 'kubectl-keda_kafka'));
   return `
 The lab is running. Ctrl-C stops it and leaves nothing behind.
+It has no KEDA and runs no pods, so nothing scales, and an audit reports KEDA as unhealthy.
 
   Kafka    ${kafka.bootstrap}, standing in for kafka-bootstrap.kafka:9092
   Topics   orders.v1 (24 partitions), payments.v1 (12) and reports.v1 (6), read by the groups orders, payments and reports
@@ -51,7 +52,7 @@ In another terminal, in this folder:
   kubectl keda-kafka check -A --bootstrap-server ${kafka.bootstrap}
   kubectl keda-kafka explain order-consumer -n orders --bootstrap-server ${kafka.bootstrap}
   kubectl keda-kafka audit --bootstrap-server ${kafka.bootstrap} -o html > audit.html
-  kubectl get reports,events -A
+  kubectl get reports,events -A    # from the webhook's audit, which runs every 10s
 `;
 }
 

@@ -239,7 +239,7 @@ await t.test("the plugin finds the chart's monitor, for those who may read it", 
     ({ stdout }) => !stdout.includes('UNKNOWN'),
   );
   const row = (group) => report.groups.find((one) => one.group === group);
-  t.match(row('stopped'), { topic: 'still', object: 'orders/stopped', lag: 40, status: 'STOP', trend: 'steady' });
+  t.match(row('stopped'), { topic: 'still', objects: ['orders/stopped'], lag: 40, status: 'STOP', trend: 'steady' });
   t.match(row('slow'), { trend: 'rising' });
   t.equal(row('unwatched'), undefined);
   const readers = await once(
@@ -307,6 +307,15 @@ await t.test('with no monitor, the plugin samples', async (t) => {
   await watching.see('GROUP');
   await watching.see('rising');
   t.match(await offline(['lag', `--bootstrap-server=127.0.0.1:${await freePort()}`]), { code: 2, stderr: 'refused the connection' });
+});
+
+await t.test('lag names every object of a group, and one with bad settings hides no other', async (t) => {
+  const named = (name, metadata = {}) => scaledObject(name, { metadata: { consumerGroup: 'stopped', topic: 'still', ...metadata } });
+  const files = folderWith({ 'all.yaml': [named('secure', { tls: 'enable' }), named('first'), named('second')] });
+  const { report, stderr } = await offline(['lag', '-f', files, `--bootstrap-server=${kafka.bootstrap}`, '--observe=1s', '-o', 'json']);
+  t.match(report.groups, { length: 1, 0: { group: 'stopped', lag: 40, objects: ['orders/first', 'orders/second'] } });
+  t.match(report.problems, { length: 1, 0: /^orders\/secure: .*TLS/ });
+  t.notMatch(stderr, 'no commits');
 });
 
 await t.test('alerts open and resolve once each, and the watchlist follows the cluster', async (t) => {

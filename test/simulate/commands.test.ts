@@ -57,7 +57,11 @@ t.test('partitions come from a snapshot, a KafkaTopic or a flag', async (t) => {
 t.test('what is missing or not modelled is named', async (t) => {
   write('bare.yaml', stringify({ ...guideObject(), metadata: { name: 'bare' } }));
   write('cron.yaml', stringify(guideObject({ triggers: [...guideObject().spec.triggers, { type: 'cron', metadata: {} }] })));
+  write('silent.csv', 'time,messages_per_second\n0,0\n600,0\n');
+  write('brief.csv', 'time,messages_per_second\n0,5\n2,5\n');
   const refusals = {
+    'recommend -f so.yaml --partitions 24 --traffic silent.csv --write': /no messages/,
+    'recommend -f so.yaml --partitions 24 --traffic brief.csv --write': /lasts 4s/,
     'simulate -f so.yaml --traffic traffic.csv': /partition count.*--partitions/,
     [`simulate -f bare.yaml ${inputs}`]: /keda-kafka\/drain-time, or pass --drain-time/,
     [`simulate -f cron.yaml ${inputs}`]: /"cron" trigger is not modelled/,

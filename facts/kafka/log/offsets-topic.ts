@@ -12,11 +12,12 @@ export interface OffsetEvents {
   groupChanged(group: string): void;
 }
 
-export function newTally() {
+export type Tally = Record<'commit' | 'tombstone' | 'aborted' | 'marker' | 'group' | 'share_group' | 'unknown' | 'corrupt', number>;
+
+export function newTally(): Tally {
   return { commit: 0, tombstone: 0, aborted: 0, marker: 0, group: 0, share_group: 0, unknown: 0, corrupt: 0 };
 }
 
-export type Tally = ReturnType<typeof newTally>;
 type HeldCommit = Parameters<OffsetEvents['commit']>;
 
 const newestCommitValue = 4;
@@ -86,7 +87,10 @@ export class OffsetsDecoder implements RecordSink {
       return this.events.tombstone(group, topic, partition);
     }
     const version = value.int16();
-    if (version < 0 || version > newestCommitValue) return void this.tally.unknown++;
+    if (version < 0 || version > newestCommitValue) {
+      this.tally.unknown++;
+      return;
+    }
     const offset = value.int64();
     if (version >= 3) value.skip(4); // leader epoch
     value.skip(Math.max(0, version >= 4 ? value.unsignedVarint() - 1 : value.int16())); // metadata
@@ -115,7 +119,10 @@ export class OffsetsDecoder implements RecordSink {
   }
 
   private endTransaction(producerId: number, type: number): void {
-    if (type !== markerType.abort && type !== markerType.commit) return void this.tally.unknown++;
+    if (type !== markerType.abort && type !== markerType.commit) {
+      this.tally.unknown++;
+      return;
+    }
     const commits = this.release(producerId);
     this.tally.marker++;
     this.tally[type === markerType.commit ? 'commit' : 'aborted'] += commits.length;
