@@ -1,4 +1,5 @@
 import { diffLines } from 'diff';
+import { secretLineTest } from './secret-lines.ts';
 
 const context = 3;
 
@@ -14,12 +15,25 @@ function compare(before: string, after: string): Line[] {
   });
 }
 
+/** A diff ends up in CI logs. What replaces a hidden line is hidden too. */
+function withoutSecrets(lines: readonly Line[], before: string): Line[] {
+  const mayHoldSecret = secretLineTest(before);
+  let number = 0;
+  let replacesHidden = false;
+  return lines.map(({ mark, text }) => {
+    const hidden: boolean = mark === '+' ? replacesHidden || mayHoldSecret(text, 0) : mayHoldSecret(text, ++number);
+    if (mark !== '+') replacesHidden = mark === '-' && (replacesHidden || hidden);
+    return { mark, text: hidden ? '(hidden: this line may hold a secret)\n' : text };
+  });
+}
+
 /**
  * A unified diff of a file given as consecutive parts, each before and after, that end at line ends.
  * Comparing whole texts would take time by the square of the number of changes.
  */
 export function unifiedDiff(file: string, parts: readonly (readonly [string, string])[]): string {
-  const lines = parts.flatMap(([before, after]) => compare(before, after));
+  const compared = parts.flatMap(([before, after]) => compare(before, after));
+  const lines = withoutSecrets(compared, parts.map(([before]) => before).join(''));
   const hunks: { from: number; to: number }[] = [];
   lines.forEach(({ mark }, index) => {
     if (mark === ' ') return;

@@ -1,6 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { Edit } from '../../core/finding.ts';
 import { dig, formatPath, isRecord, type Path } from '../../core/objects.ts';
+import { scalarText } from '../../core/resolve/value.ts';
 import { parseDocuments } from '../../facts/files/documents.ts';
 import { applyEdits, EditRefused, firstUnset } from './object.ts';
 import { Splicer } from './splice.ts';
@@ -43,10 +44,20 @@ function rewrite(before: Written, edit: Edit, wanted: unknown, style: Style): st
   return text;
 }
 
+/** kubectl reads 007 as 7 and `on` as true, and quoting that reading could name another topic or group. */
+function refuseLossyQuoting({ text }: Written, edit: Edit, old: unknown): void {
+  if (edit.op !== 'set' || typeof old === 'string' || typeof edit.value !== 'string' || scalarText(old) !== edit.value) return;
+  const [document] = parseDocuments(text);
+  const place = document && 'locate' in document ? document.locate(edit.path) : undefined;
+  if (place?.text.slice(place.column - 1, place.column - 1 + place.length).toLowerCase() === edit.value) return;
+  throw new EditRefused(`${formatPath(edit.path)} reads as ${edit.value}, which is not how it is written; quote what you meant by hand.`);
+}
+
 function editOnce(before: Written, edit: Edit, style: Style): Written {
   const value = applyEdits(before.value, [edit]);
   if (isDeepStrictEqual(value, before.value)) return before;
   const old = dig(before.value, ...edit.path);
+  refuseLossyQuoting(before, edit, old);
   if (edit.op === 'set' && isRecord(old) && isRecord(edit.value)) return editDocument(before, byKey(edit.path, old, edit.value), style);
 
   const text = rewrite(before, edit, value, style);

@@ -40,6 +40,7 @@ export function openManifestFile(file: string): ManifestFile {
     if (!encodeLike(bytes, decode(bytes)).equals(bytes)) {
       throw new UserError('It holds bytes that are not UTF-8, which an edit would lose. Save it as UTF-8 first.');
     }
+    if (/\r(?!\n)/.test(decode(bytes))) throw new UserError('Its lines end in a bare CR. Save it with LF or CRLF first.');
     return new ManifestFile(file, bytes);
   } catch (error) {
     throw new EditRefused(`${file}: ${describeFileError(error)}`);

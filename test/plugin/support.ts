@@ -12,7 +12,7 @@ export const built = join(root, 'dist/kubectl-keda_kafka.cjs');
 
 /** The folder that an install would put on the PATH. */
 export const bin = scratchDirectory('bin');
-for (const name of ['kubectl-keda_kafka', 'kubectl_complete-keda_kafka']) symlinkSync(join(root, `dist/${name}.js`), join(bin, name));
+for (const name of ['kubectl-keda_kafka', 'kubectl_complete-keda_kafka']) symlinkSync(join(root, `dist/${name}.cjs`), join(bin, name));
 
 /** No kubeconfig, no pod around it, and no colour settings from whoever runs the tests. */
 export const bareEnv = {
