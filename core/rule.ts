@@ -42,6 +42,9 @@ export function defineRule<const Defaults extends OptionDefaults>(rule: Rule<Def
   return rule;
 }
 
+/** Keeps a product such as 1.1 × 375 from landing a hair past its limit. */
+export const slack = 1e-9;
+
 /** The fields that decide whether an object sleeps. */
 export const sleepFields: readonly ObjectField[] = ['minReplicaCount', 'idleReplicaCount'];
 /** The settings that decide whether a trigger is capped. */

@@ -70,11 +70,26 @@ class RecordedCluster {
   }
 }
 
+/** A file may list one cluster several times, under other spellings of its address. */
+function merged(first: SnapshotCluster, second: SnapshotCluster): SnapshotCluster {
+  return {
+    bootstrapServers: first.bootstrapServers,
+    partial: first.partial && second.partial,
+    allTopics: first.allTopics ?? second.allTopics,
+    missingTopics: [...(first.missingTopics ?? []), ...(second.missingTopics ?? [])],
+    topics: { ...second.topics, ...first.topics },
+    groups: (first.groups ?? second.groups) && { ...second.groups, ...first.groups },
+  };
+}
+
 /** Answers triggers from a snapshot. `suggest` allows "did you mean", which admission must not offer. */
 export function snapshotSource(snapshot: Snapshot, suggest = false): (request: KafkaRequest) => KafkaFacts {
-  const recorded = new Map(snapshot.clusters.map((entry) => [entry, new RecordedCluster(entry)]));
+  const recorded = new Map<readonly SnapshotCluster[], RecordedCluster>();
   return (request) => {
-    const [entry] = clustersNamed(snapshot.clusters, request.bootstrapServers);
-    return (entry && recorded.get(entry)?.answer(request, suggest)) ?? unknownFacts(request, noCluster);
+    const entries = clustersNamed(snapshot.clusters, request.bootstrapServers);
+    if (entries.length === 0) return unknownFacts(request, noCluster);
+    let cluster = recorded.get(entries);
+    if (!cluster) recorded.set(entries, (cluster = new RecordedCluster(entries.reduce(merged))));
+    return cluster.answer(request, suggest);
   };
 }

@@ -159,11 +159,17 @@ function withFacts(resolved: ResolvedObject, trigger: ResolvedTrigger, gathered:
 }
 
 function allPartitions(triggers: readonly Trigger[]): Known<number> | Unknown {
+  const [only, second] = triggers;
+  if (only && !second) return only.topicsUnknown ?? sumPartitions(only.topics, (partitions) => partitions);
   const distinct = new Map<string, Topic>();
-  for (const { topics, topicsUnknown, request } of triggers) {
+  // Triggers that share a server read one cluster, which is known by the first of them.
+  const clusters = new Map<string, number>();
+  for (const { topics, topicsUnknown, request, index } of triggers) {
     if (topicsUnknown) return topicsUnknown;
-    const cluster = triggers.length > 1 ? request.bootstrapServers.map(canonicalAddress).sort().join() : '';
-    for (const topic of topics) distinct.set(cluster ? `${cluster} ${topic.name}` : topic.name, topic);
+    const servers = request.bootstrapServers.length > 0 ? request.bootstrapServers.map(canonicalAddress) : [''];
+    const cluster = servers.map((server) => clusters.get(server)).find((earlier) => earlier !== undefined) ?? index;
+    for (const server of servers) clusters.set(server, cluster);
+    for (const topic of topics) distinct.set(`${cluster} ${topic.name}`, topic);
   }
   return sumPartitions(distinct.values(), (partitions) => partitions);
 }

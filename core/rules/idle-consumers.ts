@@ -1,6 +1,7 @@
 import { valueOf } from '../fact.ts';
 import { isCapped } from '../keda/settings.ts';
-import { asInteger, asText, dig, type KubeObject } from '../objects.ts';
+import { dig, type KubeObject } from '../objects.ts';
+import { scalarText } from '../resolve/value.ts';
 import { capSettings, defineRule, setTo } from '../rule.ts';
 import { plural } from '../text.ts';
 
@@ -15,8 +16,9 @@ export default defineRule({
   checkObject({ triggers, tuning, scaling, allPartitions, workload }, results) {
     if (tuning.idleConsumersReason || triggers.every(({ settings }) => isCapped(settings))) return;
     const partitions = results.need(allPartitions);
-    if (partitions === undefined) return;
+    if (partitions === undefined || scaling.max <= partitions) return;
     const surge = maxSurge(valueOf(workload), partitions);
+    if (surge === undefined) return results.unchecked("The workload's maxSurge is neither a count nor a percentage.");
     const excess = scaling.max - partitions - surge;
     if (excess <= 0) return;
     results.add('error', {
@@ -32,10 +34,11 @@ export default defineRule({
   },
 });
 
-function maxSurge(workload: KubeObject | undefined, replicas: number): number {
+function maxSurge(workload: KubeObject | undefined, replicas: number): number | undefined {
   const strategy = dig(workload?.spec, 'strategy');
   if (workload?.kind === 'StatefulSet' || dig(strategy, 'type') === 'Recreate') return 0;
   const surge = dig(strategy, 'rollingUpdate', 'maxSurge') ?? dig(strategy, 'canary', 'maxSurge');
-  const percent = /^(\d+)%$/.exec(asText(surge) ?? '')?.[1] ?? 25;
-  return asInteger(surge) ?? Math.ceil((replicas * Number(percent)) / 100);
+  const [, count, percent] = /^(\d+)(%?)$/.exec(scalarText(surge ?? '25%') ?? '') ?? [];
+  if (count === undefined) return undefined;
+  return percent ? Math.ceil((replicas * Number(count)) / 100) : Number(count);
 }

@@ -1,9 +1,6 @@
 import { formatSeconds } from '../duration.ts';
 import { settingPath } from '../resolve/trigger.ts';
-import { defineRule, setTo } from '../rule.ts';
-
-/** Keeps 1.1 × 375 from landing a hair off 412.5. */
-const slack = 1e-9;
+import { defineRule, setTo, slack } from '../rule.ts';
 
 export const modifiersReason = 'Under scalingModifiers, lagThreshold is not the target.';
 
@@ -28,13 +25,14 @@ export default defineRule({
     const [each, slo] = [formatSeconds(processingTime), formatSeconds(drainTime)];
     const pace = `${each} each${concurrency > 1 ? `, ${concurrency} at a time` : ''}`;
     const need = `${formatSeconds(load * drainTime)} to clear ${threshold} messages at ${pace}; the SLO is ${slo}`;
-    const better = Math.max(1, Math.min(Math.round(capacity * target), Number.MAX_SAFE_INTEGER));
+    const share = Math.min(target, errorAbove);
+    const better = Math.max(1, Math.min(Math.round(capacity * share), Math.floor(capacity * errorAbove + slack), Number.MAX_SAFE_INTEGER));
     const reachable = better / capacity <= errorAbove + slack;
     results.add(tooHigh ? 'error' : 'warning', {
       path,
       message: tooHigh ? `One replica needs ${need}.` : `One replica needs only ${need}, so KEDA over-scales.`,
       fix: reachable
-        ? `Set lagThreshold to "${better}" (${Math.round(target * 100)}% of ${slo} / ${each}${concurrency > 1 ? ` × ${concurrency}` : ''}).`
+        ? `Set lagThreshold to "${better}" (${Math.round(share * 100)}% of ${slo} / ${each}${concurrency > 1 ? ` × ${concurrency}` : ''}).`
         : `No lagThreshold can hold this SLO: raise keda-kafka/drain-time above ${each}, or process faster.`,
       edits: reachable ? setTo(path, String(better)) : undefined,
       excess: tooHigh ? load : 1 / load,

@@ -8,13 +8,15 @@ export default defineRule({
   summary: 'minReplicaCount is above the partition count',
   severity: 'error',
   fields: ['minReplicaCount'],
-  checkObject({ scaling: { min }, tuning, allPartitions }, results) {
+  checkObject({ scaling, isJob, tuning, allPartitions }, results) {
+    // KEDA lowers a ScaledJob's minimum to its maximum.
+    const min = isJob ? Math.min(scaling.min, scaling.max) : scaling.min;
     if (min <= 1 || tuning.idleConsumersReason) return;
     const partitions = results.need(allPartitions);
     if (partitions === undefined || min <= partitions) return;
     results.add('error', {
       path,
-      message: `minReplicaCount is ${min} on ${plural(partitions, 'partition')}, so ${plural(min - partitions, 'replica')} would always sit idle.`,
+      message: `minReplicaCount is ${scaling.min} on ${plural(partitions, 'partition')}, so ${plural(min - partitions, 'replica')} would always sit idle.`,
       fix: `Set minReplicaCount to ${partitions} or less, or give a reason in keda-kafka/idle-consumers.`,
       edits: setTo(path, partitions),
       excess: min - partitions,

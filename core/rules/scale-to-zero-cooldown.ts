@@ -1,5 +1,5 @@
 import { formatSeconds } from '../duration.ts';
-import { defineRule, setTo, sleepFields } from '../rule.ts';
+import { defineRule, setTo, slack, sleepFields } from '../rule.ts';
 
 const path = ['spec', 'cooldownPeriod'];
 
@@ -14,7 +14,7 @@ export default defineRule({
     if (!sleeps) return;
     const doubt = doubts.get('cold-start') ?? doubts.get('traffic');
     if (doubt) results.unchecked(doubt);
-    const forColdStart = doubts.has('cold-start') ? 0 : Math.ceil(options.coldStarts * tuning.coldStart);
+    const forColdStart = doubts.has('cold-start') ? 0 : Math.ceil(options.coldStarts * tuning.coldStart - slack);
     const least = Math.max(options.minimum, forColdStart);
     const advised = Math.ceil(Math.max(least, tuning.sporadic ? options.sporadic : options.recommended));
     if (cooldownPeriod >= advised) return;

@@ -8,9 +8,10 @@ export default defineRule({
   severity: 'error',
   settings: ['topics'],
   checkTrigger(trigger, _subject, results) {
-    for (const name of trigger.settings.topics) {
-      // A stray comma in a list names nothing, and harms nothing.
-      if (name === '' || isLegalTopicName(name)) continue;
+    const { topics } = trigger.settings;
+    // A stray comma in a list harms nothing, unless the list has nothing else.
+    for (const name of topics.length > 0 && !topics.some(Boolean) ? [''] : topics.filter(Boolean)) {
+      if (isLegalTopicName(name)) continue;
       const { key } = trigger.parsed.origins.topic;
       const topic = show(trigger, 'topic', name);
       const [problem, fix] = explain(name);

@@ -14,15 +14,11 @@ const otherScalersKeys = new Map([
   ['activationThreshold', 'activationLagThreshold'],
 ]);
 
-const objectFields = [
-  'minReplicaCount',
-  'maxReplicaCount',
-  'idleReplicaCount',
-  'pollingInterval',
-  'cooldownPeriod',
-  'initialCooldownPeriod',
-];
-const specFields = new Set([...objectFields, 'fallback', 'advanced', 'scaleTargetRef', 'envSourceContainerName']);
+const specFields = new Set([
+  ...['minReplicaCount', 'maxReplicaCount', 'idleReplicaCount', 'pollingInterval', 'cooldownPeriod', 'initialCooldownPeriod'],
+  ...['fallback', 'advanced', 'scaleTargetRef', 'envSourceContainerName', 'jobTargetRef', 'scalingStrategy', 'rollout', 'rolloutStrategy'],
+  ...['successfulJobsHistoryLimit', 'failedJobsHistoryLimit'],
+]);
 const triggerFields = new Set(['metricType', 'useCachedMetrics', 'authenticationRef']);
 
 export default defineRule({
@@ -58,6 +54,8 @@ function explain(key: string, trigger: Trigger): Omit<Draft, 'path'> | undefined
       fix: `Remove ${quote(key)}, and supply it from a Secret through a TriggerAuthentication.`,
     };
   }
+  if (key.toLowerCase() === 'ssl')
+    return { message: `KEDA ignores ${quote(key)}; the key is tls.`, fix: 'Replace it with tls: enable or disable.' };
   const meant = renamedSinceKeda1.get(key) ?? nearMiss(key, trigger.dialect.keys);
   if (!meant) return undefined;
   const taken = trigger.input.metadata.has(meant);

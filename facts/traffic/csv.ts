@@ -62,7 +62,7 @@ function timeColumns(header: readonly string[], { cells }: Row): number[] {
   const [first, second] = spelled;
   if (first !== undefined && second !== undefined && looksLikeDateOrClock(`${cells[first] ?? ''} ${cells[second] ?? ''}`))
     return [first, second];
-  const named = header.findIndex((name) => /^_?(time|date|ts\b|epoch|unix|elapsed|seconds?$)/i.test(name));
+  const named = header.findIndex((name) => /^_?(time|date|ts\b|epoch|unix|elapsed|(second|minute|hour)s?$)/i.test(name));
   return [first ?? (named >= 0 ? named : cells.findIndex(looksLikeTime))];
 }
 
@@ -86,7 +86,10 @@ function readTable(text: string, separator: string): { header: readonly string[]
   }
   const start = all.findIndex(isData);
   const sample = all[start];
-  if (!sample) throw new TrafficError('no row holds a time and a number, like 2026-03-02T14:30:00Z,125.5.');
+  if (!sample)
+    throw new TrafficError(
+      'no row holds a time and a number of messages a second, like 2026-03-02T14:30:00Z,125.5, and it does not begin as JSON does.',
+    );
   const header = all.slice(0, start).findLast(({ cells }) => !cells.some(looksLikeTime) && cells.filter(Boolean).length > 1);
   const body = all.slice(
     all.findIndex((row) => row === sample || (row.line > (header?.line ?? Infinity) && row.cells.some(looksLikeTime))),
@@ -127,7 +130,7 @@ export function csvSeries(text: string, { dateOrder, decimal }: CsvOptions): Ser
         name: label ? `${label} ${title}` : title,
         topic: label || (/topic="?([\w.-]+)/.exec(title)?.[1] ?? title),
         read() {
-          const { seconds, dated } = readTimes(cellsOf(labelled, timeAt), dateOrder);
+          const { seconds, dated } = readTimes(cellsOf(labelled, timeAt), dateOrder, header[timeAt[0] ?? 0]);
           const rates = readRates(cellsOf(labelled, [column]), separator, decimal);
           return { dated, samples: labelled.map(({ line }, row) => ({ second: seconds[row] ?? NaN, rate: rates[row] ?? NaN, line })) };
         },

@@ -68,26 +68,38 @@ function secondsOf(fields: Fields, order: DateOrder): number {
   return date.getTime() / 1000 + ofDay - (fields.sign === '-' ? -1 : 1) * (number('zoneHour') * 3600 + number('zoneMinute') * 60);
 }
 
-/** Unix time in seconds, milliseconds, microseconds or nanoseconds; a spreadsheet's days since 1900; or seconds from the start. */
-function numericTimes(cells: readonly Cell[]): Times {
+/** As the column's title names them, in seconds. */
+const elapsedUnits: readonly (readonly [RegExp, number])[] = [
+  [/^(s|secs?|seconds?)$/i, 1],
+  [/^(ms|millis|milliseconds?)$/i, 0.001],
+  [/^(m|mins?|minutes?)$/i, 60],
+  [/^(h|hrs?|hours?)$/i, 3600],
+  [/^(d|days?)$/i, 86_400],
+];
+
+/** Unix time in seconds, milliseconds, microseconds or nanoseconds; a spreadsheet's days since 1900; or time from the start. */
+function numericTimes(cells: readonly Cell[], title: string): Times {
   const numbers = cells.map(({ text }) => Number(text.replace(',', '.')));
   const [first = 0, second = Infinity] = numbers;
   const perSecond = [1e9, 1e6, 1e3, 1].find((unit) => first / unit >= 5e8);
   if (perSecond) return { seconds: numbers.map((number) => number / perSecond), dated: true };
   const spreadsheetDays = first > 36_000 && first < 80_000 && Math.abs(second - first) < 1;
   const daysTo1970 = 25_569;
-  return { seconds: spreadsheetDays ? numbers.map((days) => Math.round((days - daysTo1970) * 86_400)) : numbers, dated: spreadsheetDays };
+  if (spreadsheetDays) return { seconds: numbers.map((days) => Math.round((days - daysTo1970) * 86_400)), dated: true };
+  const words = title.split(/[^A-Za-z]+|(?<=[a-z])(?=[A-Z])/);
+  const unit = elapsedUnits.find(([name]) => words.some((word) => name.test(word)))?.[1] ?? 1;
+  return { seconds: numbers.map((number) => number * unit), dated: false };
 }
 
 function notATime({ text, line }: Cell): TrafficError {
   return new TrafficError(`${quote(text)} is not a time. Write times like 2026-03-02T14:30:00Z, or as Unix seconds.`, line);
 }
 
-export function readTimes(cells: readonly Cell[], dateOrder: DateOrder | undefined): Times {
+export function readTimes(cells: readonly Cell[], dateOrder: DateOrder | undefined, title = ''): Times {
   if (plainNumber.test(cells[0]?.text ?? '')) {
     const odd = cells.find(({ text }) => !plainNumber.test(text));
     if (odd) throw notATime(odd);
-    return numericTimes(cells);
+    return numericTimes(cells, title);
   }
   const rows = cells.map((cell) => {
     const fields = fieldsOf(cell.text);

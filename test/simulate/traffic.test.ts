@@ -181,3 +181,10 @@ t.test('a damaged file gives sound traffic or a message', async (t) => {
   );
   t.doesNotThrow(() => fc.assert(property, { seed: 1, numRuns: 1500 }));
 });
+
+t.test("time from the start is in the unit that its column's title names", async (t) => {
+  const titles = { minute: 60, 'Time (min)': 60, elapsedHours: 3600, t_ms: 0.001, time: 1, 'seconds of day': 1 };
+  for (const [title, unit] of Object.entries(titles)) {
+    t.equal(parseTraffic(`${title},rate\n0,5\n100,6\n200,7\n`, 'f.csv', [''])[0].times[1], 100 * unit, title);
+  }
+});
