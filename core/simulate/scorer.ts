@@ -1,8 +1,8 @@
 import type { ScalingSpec } from '../keda/scale-loop.ts';
 import { lengthOf, partitionsOf, simulate, Simulation, startingReplicas, usableReplicas, type Outcome, type World } from './simulation.ts';
 
-/** A rebalance must save this many replica-minutes to be worth its pause and its risk of duplicates. */
-const rebalanceReplicaMinutes = 1.5;
+/** A rebalance must save this many replica-minutes to be worth its risk of duplicates. Those beyond today's count are dearer. */
+const rebalanceReplicaMinutes = { accustomed: 0.5, added: 2.5 };
 
 /** Lower is better, and `breach` counts before `cost`. */
 export interface Score {
@@ -30,10 +30,6 @@ export function alwaysOn(scaling: ScalingSpec, world: World): ScalingSpec {
   return { ...scaling, min: replicas, max: replicas, idle: undefined, sleeps: false };
 }
 
-function costOf({ replicaHours, rebalances }: Outcome): number {
-  return replicaHours + (rebalances * rebalanceReplicaMinutes) / 60;
-}
-
 /** Alarms, and minutes of lateness, beyond those that cannot be avoided. An unavoidable alarm may run a minute longer. */
 function breachOf({ alarms, lateSeconds }: Outcome, ideal: Outcome): number {
   return Math.max(0, alarms - ideal.alarms) + Math.max(0, lateSeconds - 1.1 * ideal.lateSeconds - 60 * ideal.alarms) / 60;
@@ -50,11 +46,13 @@ export class Scorer {
   private readonly recorded: Day;
   private readonly others: Day[];
   private readonly maySleep: boolean;
+  private readonly rebalancesToday: number;
 
   constructor(scaling: ScalingSpec, recorded: World, others: readonly World[]) {
     const dayOf = (world: World): Day => ({ world, ideal: simulate(alwaysOn(scaling, world), world) });
     this.recorded = dayOf(recorded);
     this.others = others.map(dayOf);
+    this.rebalancesToday = simulate(scaling, recorded).rebalances;
     const sleeper = { ...alwaysOn(scaling, recorded), idle: 0, cooldownPeriod: shortestCooldown };
     this.maySleep = scaling.sleeps || simulate(sleeper, recorded).replicaHours < this.recorded.ideal.replicaHours - 1e-6;
   }
@@ -77,7 +75,7 @@ export class Scorer {
     const carries = first.finalReplicas > startingReplicas(scaling, this.recorded.world);
     const again = carries ? this.run(scaling, next(this.recorded), 0, isPromising) : first;
     if (!again) return undefined;
-    let [breach, total] = [breachOf(first, this.recorded.ideal), costOf(again)];
+    let [breach, total] = [breachOf(first, this.recorded.ideal), this.costOf(again)];
     for (const [index, day] of this.others.entries()) {
       const outcome = this.run(scaling, next(day), breach, (sofar, cost) =>
         isBetter({ breach: sofar, cost: (total + cost) / days }, toBeat),
@@ -88,9 +86,14 @@ export class Scorer {
         return undefined;
       }
       breach += breachOf(outcome, day.ideal);
-      total += costOf(outcome);
+      total += this.costOf(outcome);
     }
-    return { breach, cost: total / days, recordedCost: costOf(again) };
+    return { breach, cost: total / days, recordedCost: this.costOf(again) };
+  }
+
+  private costOf({ replicaHours, rebalances }: Outcome): number {
+    const added = Math.max(0, rebalances - this.rebalancesToday);
+    return replicaHours + ((rebalances - added) * rebalanceReplicaMinutes.accustomed + added * rebalanceReplicaMinutes.added) / 60;
   }
 
   private run(
@@ -106,7 +109,7 @@ export class Scorer {
     for (let running = true; running;) {
       for (let steps = 0; running && steps < stepsBetweenChecks; steps++) running = simulation.step();
       this.work += stepsBetweenChecks * (partitionsOf(world) + stepOverhead);
-      if (!goesOn(breach + breachOf(outcome, ideal), costOf(outcome))) return undefined;
+      if (!goesOn(breach + breachOf(outcome, ideal), this.costOf(outcome))) return undefined;
     }
     return outcome;
   }
