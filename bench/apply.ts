@@ -7,7 +7,7 @@ import { Fleet, fleetBroker, fleetNamespaces, workloadOf } from './support/fleet
 import { startEmptyWebhook } from './support/peers.ts';
 import { store } from './support/store.ts';
 
-const rounds = 5;
+const rounds = 9;
 const fleet = new Fleet(40);
 const objects = fleet.objects(1000, true);
 const file = fleet.writeStream(objects.length, true);

@@ -76,7 +76,8 @@ async function sizeRow(count: number): Promise<(string | number)[]> {
     if (series !== partitions) throw new Error(`The monitor shows ${series ?? 0} of ${partitions} partitions.`);
     const peak = Number(/VmHWM:\s*(\d+)/.exec(readFileSync(`/proc/${monitor.pid}/status`, 'utf8'))?.[1]) / 1024;
     await monitor.stop();
-    return [count, partitions, peak, text.length / 2 ** 20, median(scrapes.map(({ ms }) => ms)), verdict(peak < 512)];
+    const times = scrapes.slice(scrapes.length >> 1).map(({ ms }) => ms);
+    return [count, partitions, peak, text.length / 2 ** 20, Math.min(...times), median(times), verdict(peak < 512)];
   });
 }
 
@@ -88,7 +89,15 @@ if (only !== 'size') {
   ]);
 }
 if (only !== 'decoding') {
-  const header = ['Groups', 'Partitions', 'Peak memory, MiB', '/metrics, MiB', '/metrics, ms', 'Under 512 MiB'];
+  const header = [
+    'Groups',
+    'Partitions',
+    'Peak memory, MiB',
+    '/metrics, MiB',
+    '/metrics, quickest ms',
+    '/metrics, median ms',
+    'Under 512 MiB',
+  ];
   const title = 'Monitor: size, with real commits (end offsets, and all but 1,000 of the topic partitions, are simulated by a proxy)';
   printTable(title, header, [...(brief ? [] : [await sizeRow(groups / 10)]), await sizeRow(groups)]);
 }

@@ -16,7 +16,7 @@ import { median, printTable, verdict } from './harness.ts';
 import { generateTraffic, shapes, type ShapeName } from './traffic-shapes.ts';
 
 const day = 86_400;
-const seeds = [201, 202, 203, 204, 205];
+const seeds = [301, 302, 303, 304, 305];
 const handTuned = await subjectOf(guideObject());
 const firstAttempt = await subjectOf(guideObject({ minReplicaCount: 0 }, { lagThreshold: '50' }));
 
@@ -97,7 +97,7 @@ function compare(title: string, sets: readonly (readonly [name: string, traffic:
 
 function millisecondsFor(days: number): number {
   const { world } = worldOf(handTuned, [generateTraffic('daily-wave', 1, days)], {});
-  const runs = Array.from({ length: 11 }, () => {
+  const runs = Array.from({ length: 31 }, () => {
     const started = performance.now();
     simulateWithTimeline(scalingSpecOf(handTuned), world);
     return performance.now() - started;

@@ -25,17 +25,28 @@ const churn = setInterval(() => {
   void client?.create(fleet.object(index + count)).then(() => client.delete(named(fleet.object(index))));
 }, 200);
 
-const rows: [number, number, number, number][] = [];
+const rows: [number, number, number, number, number][] = [];
 for (let step = 1; step <= steps; step++) {
   const samples: number[] = [];
-  const sampling = setInterval(() => samples.push(mebibytes(webhook, 'VmRSS')), 500);
+  const heaps: Promise<number | undefined>[] = [];
+  const sampling = setInterval(() => {
+    samples.push(mebibytes(webhook, 'VmRSS'));
+    heaps.push(webhook.metric('nodejs_heap_space_size_used_bytes{space="old"'));
+  }, 500);
   await sendSteadily(webhook, nextReview, 200, stepSeconds);
   clearInterval(sampling);
-  rows.push([(step * stepSeconds) / 60, median(samples), Math.max(...samples), (await webhook.metric('process_open_fds')) ?? NaN]);
+  const leastHeap = Math.min(...(await Promise.all(heaps)).map(Number)) / 2 ** 20;
+  rows.push([
+    (step * stepSeconds) / 60,
+    median(samples),
+    Math.max(...samples),
+    leastHeap,
+    (await webhook.metric('process_open_fds')) ?? NaN,
+  ]);
 }
 clearInterval(churn);
 
-printTable('Soak', ['Minute', 'Resident MiB, median', 'Resident MiB, most', 'Open files and sockets'], rows);
+printTable('Soak', ['Minute', 'Resident MiB, median', 'Resident MiB, most', 'Old heap MiB, least', 'Open files and sockets'], rows);
 const level = (from: number, to: number): number => median(rows.slice(from, to).map(([, resident]) => resident));
 const growth = level(7, 10) / level(2, 5) - 1;
 console.log(

@@ -27,8 +27,8 @@ interface ListResponse {
   readonly metadata: { readonly resourceVersion: string; readonly continue?: string };
 }
 
-// Small enough that parsing one page does not hold up an admission request.
-const pageSize = '250';
+// A watch's pages are small enough that parsing one does not hold up an admission request.
+const pageSizes = { watch: 250, list: 500 };
 
 function selectors({ labelSelector, name }: Selection): ApiRequest['query'] {
   return { labelSelector, fieldSelector: name && `metadata.name=${name}` };
@@ -72,12 +72,12 @@ export class ClusterClient {
     }
   }
 
-  async *pages(selection: Selection, signal?: AbortSignal): AsyncGenerator<Page> {
+  async *pages(selection: Selection, signal?: AbortSignal, size = pageSizes.watch): AsyncGenerator<Page> {
     const resource = await this.resourceOf(selection);
     const path = pathOf(resource, selection.namespace);
     let next: string | undefined;
     do {
-      const query = { ...selectors(selection), limit: pageSize, continue: next };
+      const query = { ...selectors(selection), limit: String(size), continue: next };
       const { items, metadata } = await this.transport.json<ListResponse>({ path, query, signal });
       // Lists of built-in kinds leave these out.
       for (const item of items ?? []) Object.assign(item, { apiVersion: resource.apiVersion, kind: resource.kind });
@@ -88,7 +88,7 @@ export class ClusterClient {
 
   async list(selection: Selection): Promise<KubeObject[]> {
     const objects: KubeObject[] = [];
-    for await (const { items } of this.pages(selection)) objects.push(...items);
+    for await (const { items } of this.pages(selection, undefined, pageSizes.list)) objects.push(...items);
     return objects;
   }
 
