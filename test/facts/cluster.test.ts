@@ -52,7 +52,7 @@ await t.test('there is no cluster without a kubeconfig or a pod', async (t) => {
 });
 
 await t.test('lists are paged, and requests reuse their connections', async (t) => {
-  const names = Array.from({ length: 260 }, (_, index) => `c-${index}`);
+  const names = Array.from({ length: 510 }, (_, index) => `c-${index}`);
   for (const name of names) await client.create(configMap('many', name));
   t.same(
     (await client.list({ kind: 'ConfigMap', namespace: 'many' })).map(({ kind, metadata }) => `${kind} ${metadata.name}`).sort(),

@@ -30,7 +30,7 @@ export interface AuditOptions {
 }
 
 /** Judging this many takes a few milliseconds, which is as long as an admission request has to wait. */
-const batchSize = 100;
+const batchSize = 50;
 const writeBatchSize = 20;
 
 /** Rechecks every stored object at each interval, and brings Reports and Events up to date behind it. Ends when the signal aborts. */
