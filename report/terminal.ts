@@ -1,7 +1,7 @@
 // Controls, and the marks that reorder or break a line.
 const unsafe = /[\p{Cc}\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069\ufffe\uffff]/gu;
 
-function spelledOut(character: string): string {
+export function spelledOut(character: string): string {
   if (character === '\n') return '\\n';
   return character === '\t' ? '\\t' : `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`;
 }

@@ -1,6 +1,7 @@
 import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { build, type BuildOptions, type Metafile } from 'esbuild';
+import { spelledOut } from '../report/terminal.ts';
 
 export const bundleOptions = {
   bundle: true,
@@ -26,8 +27,7 @@ export async function bundlePlugin(): Promise<{ code: string; metafile: Metafile
     write: false,
   });
   // esbuild leaves regular expressions as they are written.
-  const escaped = (character: string): string => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`;
-  return { code: `'use strict';${outputFiles[0]?.text.replace(/[\x80-\uffff]/g, escaped) ?? ''}`, metafile };
+  return { code: `'use strict';${outputFiles[0]?.text.replace(/[\x80-\uffff]/g, spelledOut) ?? ''}`, metafile };
 }
 
 export const noticesFile = 'THIRD-PARTY-NOTICES.txt';

@@ -15,8 +15,8 @@ function encodeLike(original: Buffer, text: string): Buffer {
 export class ManifestFile extends ManifestText {
   #onDisk: Buffer;
 
-  constructor(file: string, bytes: Buffer) {
-    super(file, decode(bytes));
+  constructor(file: string, bytes: Buffer, text: string) {
+    super(file, text);
     this.#onDisk = bytes;
   }
 
@@ -37,11 +37,12 @@ export class ManifestFile extends ManifestText {
 export function openManifestFile(file: string): ManifestFile {
   try {
     const bytes = readBytes(file);
-    if (!encodeLike(bytes, decode(bytes)).equals(bytes)) {
+    const text = decode(bytes);
+    if (!encodeLike(bytes, text).equals(bytes)) {
       throw new UserError('It holds bytes that are not UTF-8, which an edit would lose. Save it as UTF-8 first.');
     }
-    if (/\r(?!\n)/.test(decode(bytes))) throw new UserError('Its lines end in a bare CR. Save it with LF or CRLF first.');
-    return new ManifestFile(file, bytes);
+    if (/\r(?!\n)/.test(text)) throw new UserError('Its lines end in a bare CR. Save it with LF or CRLF first.');
+    return new ManifestFile(file, bytes, text);
   } catch (error) {
     throw new EditRefused(`${file}: ${describeFileError(error)}`);
   }
