@@ -1,3 +1,4 @@
+import { isatty } from 'node:tty';
 import picocolors from 'picocolors';
 import { terminalLines, terminalText } from '../report/terminal.ts';
 
@@ -7,10 +8,11 @@ let activity: string | undefined;
 let ticker: NodeJS.Timeout | undefined;
 let drawn = false;
 
-export function usesColour(stream: NodeJS.WriteStream = process.stdout): boolean {
+/** Asks `isatty`: on a pipe `isTTY` is undefined, which picocolors takes as leave to guess, and it guesses colour in CI. */
+export function usesColour(): boolean {
   const { NO_COLOR, FORCE_COLOR, TERM } = process.env;
   if (NO_COLOR) return false;
-  return FORCE_COLOR ? FORCE_COLOR !== '0' : stream.isTTY && TERM !== 'dumb';
+  return FORCE_COLOR ? FORCE_COLOR !== '0' : isatty(process.stdout.fd) && TERM !== 'dumb';
 }
 
 function draw(): void {

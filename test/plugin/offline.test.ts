@@ -306,6 +306,16 @@ t.test('check --interactive, in a terminal', async (t) => {
   t.notMatch(second.raw(), '\x1b[31m', 'NO_COLOR');
 });
 
+t.test('a pipe gets colour only when forced, in CI too', async (t) => {
+  const traffic = 'time,messages_per_second\n2026-04-17T13:00:00Z,5\n2026-04-17T13:01:00Z,900\n2026-04-17T13:02:00Z,5\n';
+  const cwd = folderWith({ 'so.yaml': slow, 'traffic.csv': traffic });
+  for (const command of ['check', 'audit', 'fix --dry-run', 'simulate --traffic traffic.csv']) {
+    const args = [...command.split(' '), '-f', 'so.yaml', ...facts];
+    t.notMatch((await offline(args, { cwd })).stdout, '\x1b', command);
+    t.match((await offline(args, { cwd, env: { FORCE_COLOR: '1' } })).stdout, '\x1b', `${command}, forced`);
+  }
+});
+
 t.test('long work shows progress, on a terminal only', async (t) => {
   const silent = await startStandIn();
   t.teardown(silent.close);

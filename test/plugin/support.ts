@@ -14,8 +14,9 @@ export const built = join(root, 'dist/kubectl-keda_kafka.cjs');
 export const bin = scratchDirectory('bin');
 for (const name of ['kubectl-keda_kafka', 'kubectl_complete-keda_kafka']) symlinkSync(join(root, `dist/${name}.cjs`), join(bin, name));
 
-/** No kubeconfig, no pod around it, and no colour settings from whoever runs the tests. */
+/** The same wherever the tests run: as in a CI job, with no kubeconfig, no pod around it and no colour settings. */
 export const bareEnv = {
+  CI: 'true',
   KUBECONFIG: '/dev/null',
   KUBERNETES_SERVICE_HOST: undefined,
   FORCE_COLOR: undefined,

@@ -1,17 +1,17 @@
 import { readFileSync, writeFileSync } from 'node:fs';
-import { join, resolve } from 'node:path';
+import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import t from 'tap';
 import { parse, stringify } from 'yaml';
 import { guideObject } from '../../bench/guide-object.ts';
 import { startBrowser } from '../lab/browser.ts';
 import { startKubernetes } from '../lab/kubernetes.ts';
-import { run, scratchDirectory } from '../lab/processes.ts';
+import { scratchDirectory } from '../lab/processes.ts';
+import { offline } from '../plugin/support.ts';
 
 const cwd = scratchDirectory('simulate');
 const write = (name, text) => writeFileSync(join(cwd, name), text);
-const plugin = (line, options = {}) =>
-  run(process.execPath, [resolve('dist/kubectl-keda_kafka.cjs'), ...line.split(' ')], { cwd, ...options });
+const plugin = (line, options = {}) => offline(line.split(' '), { cwd, ...options });
 const json = async (line, options) => JSON.parse((await plugin(`${line} -o json`, options)).stdout);
 const assumed = ({ assumptions }, wanted) => assumptions.find(({ name }) => name === wanted);
 
