@@ -39,7 +39,13 @@ export class LiveKafka {
     this.#permissions = { ...this.#permissions, published: cluster?.published ?? {}, secrets: cluster && new ClusterSecrets(cluster) };
     this.#permissions.dialer.kedaNamespace = policy.kedaNamespace ?? defaultKedaNamespace;
     const notBefore = performance.now();
-    return (request, about) => this.read(request, about, notBefore);
+    const secretTopics = new Set<string>();
+    return async (request, about) => {
+      if (request.secretNames) for (const topic of request.topics) secretTopics.add(topic);
+      const facts = await this.read(request, about, notBefore);
+      // Every trigger has asked by now, so "did you mean" cannot give away a name that another keeps in a Secret.
+      return facts.topicNames ? { ...facts, topicNames: facts.topicNames.filter((topic) => !secretTopics.has(topic)) } : facts;
+    };
   }
 
   route(request: KafkaRequest, about: ResolvedObject): Promise<KafkaTarget | Unknown> {

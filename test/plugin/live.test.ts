@@ -128,6 +128,20 @@ await kubelet.runPod(
 );
 const tenant = await kubernetes.user('tenant');
 
+t.test('"did you mean" leaves out a topic that another trigger keeps in a Secret', async (t) => {
+  const misspelt = consumer('orders', 'misspelt', { metadata: { topic: 'hiden-topic' } });
+  const env = [{ name: 'TOPIC', valueFrom: { secretKeyRef: { name: 'names', key: 'topic' } } }];
+  const secretive = [
+    core('Secret', 'orders', 'names', { stringData: { topic: 'hidden-topic' } }),
+    ...consumer('orders', 'secretive', { metadata: { topic: undefined, topicFromEnv: 'TOPIC' }, env }),
+  ];
+  const checked = (...objects) => check(['-f', fileOf(...objects), '--bootstrap-server', kafka.bootstrap]);
+  t.match((await checked(...misspelt)).stdout, 'hidden-topic');
+  const both = await checked(...misspelt, ...secretive);
+  t.match(verdicts(byName(both).misspelt), ['error topic-missing']);
+  t.notMatch(both.stdout, 'hidden-topic');
+});
+
 t.test('stored objects are selected as kubectl would, and judged against live Kafka', async (t) => {
   const all = await check(['-n', 'orders', ...allowKafka]);
   const { good, high, typo, job } = byName(all);
