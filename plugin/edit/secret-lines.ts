@@ -1,10 +1,23 @@
 import { asRecord, dig } from '../../core/objects.ts';
 import { parseManifests } from '../../facts/files/objects.ts';
+import { isHarmless } from '../../report/harmless.ts';
 
-const inlineCredential = /(password|secret|token|SecretAccessKey)["']?\s*:\s*[^\s{]|:\/\/[^\s/]+:[^\s/]+@/i;
+const punctuation = /^[\s,{}[\]-]*$/;
+const oneEntry = /^[\s-]*["']?([\w./-]+)["']?\s*:(?=\s|$)([^#]*)$/;
+const hintOfCredential = /pass|pwd|secret|token|key|credential|jaas|connection|auth|\bvalue\b|[@=]/i;
 
-/** Tells which lines of a manifest file may hold a Secret's value or a credential. Lines are numbered from 1. */
-export function secretLineTest(text: string): (line: string, number: number) => boolean {
+/** Only structure, or one setting that is known to hold no credential. A comment can hold anything. */
+export function isHarmlessLine(line: string): boolean {
+  const [, key, value = ''] = oneEntry.exec(line) ?? [];
+  return key === undefined ? punctuation.test(line) : punctuation.test(value) || isHarmless(key, value.trim());
+}
+
+export function hintsAtCredential(line: string): boolean {
+  return hintOfCredential.test(line) && !isHarmlessLine(line);
+}
+
+/** The lines of a manifest file that may hold a Secret's value, numbered from 1. */
+export function linesOfSecrets(text: string): Set<number> {
   const manifests = text.includes('Secret') ? parseManifests(text, '').manifests : [];
   const numbers = new Set<number>();
   const lastLine = text.split('\n').length;
@@ -17,5 +30,5 @@ export function secretLineTest(text: string): (line: string, number: number) => 
     for (let line = lines.reduce((a, b) => Math.min(a, b), Infinity); line <= until; line++) numbers.add(line);
     for (const line of lines) numbers.add(line);
   });
-  return (line, number) => numbers.has(number) || inlineCredential.test(line);
+  return numbers;
 }

@@ -133,9 +133,10 @@ t.test('any edits give exactly the edited objects, and a diff that applies', asy
           file.apply(read[which].place, [edit]);
         }
         const objectsNow = file.manifests().map(({ object }) => object);
-        return (
-          isDeepStrictEqual(objectsNow, wanted) && (file.changed ? applyPatch(original, file.diff()) === file.text : file.diff() === '')
-        );
+        const diff = file.diff();
+        // Of the generated text, only these characters can make a line look like a credential.
+        const applies = (/[@=]/.test(original + file.text) && diff.includes('(hidden')) || applyPatch(original, diff) === file.text;
+        return isDeepStrictEqual(objectsNow, wanted) && (file.changed ? applies : diff === '');
       },
     ),
     { seed: 5, numRuns: 600 },
@@ -144,13 +145,16 @@ t.test('any edits give exactly the edited objects, and a diff that applies', asy
 });
 
 t.test('a preview shows only its own change, and makes none', async (t) => {
-  const file = new ManifestText('so.yaml', `${head}a: 1\nb: 1`);
+  const file = new ManifestText('so.yaml', `${head}replicas: 1\nb: 1`);
   const { place } = file.manifests()[0];
-  file.apply(place, [set(['a'], 2)]);
+  file.apply(place, [set(['replicas'], 2)]);
   const end = '\n\\ No newline at end of file\n';
   const context = head.replace(/^(?=.)/gm, ' ');
-  t.equal(file.preview(place, [set(['b'], 2)]), `--- so.yaml\n+++ so.yaml\n@@ -1,4 +1,4 @@\n${context} a: 2\n-b: 1${end}+b: 2${end}`);
-  t.equal(file.text, `${head}a: 2\nb: 1`);
+  t.equal(
+    file.preview(place, [set(['b'], 2)]),
+    `--- so.yaml\n+++ so.yaml\n@@ -1,4 +1,4 @@\n${context} replicas: 2\n-b: 1${end}+b: 2${end}`,
+  );
+  t.equal(file.text, `${head}replicas: 2\nb: 1`);
 });
 
 t.test('saving keeps the encoding, the mode and links', async (t) => {

@@ -1,4 +1,5 @@
 import t from 'tap';
+import { stringify } from 'yaml';
 import { scaledObject, slo } from '../core/support.ts';
 import { folderWith, offline, yamlOf } from './support.ts';
 
@@ -19,11 +20,13 @@ t.test('a diff shows no secret', async (t) => {
     'next.yaml': `${yamlOf(slow())}---\n${yamlOf(secret)}`,
     'block.yaml': `${yamlOf(slow())}---\n${yamlOf({ ...secret, stringData: { key: 'hunter2\nhunter2\n' } })}`,
     'list.json': JSON.stringify({ apiVersion: 'v1', kind: 'List', items: [secret, slow()] }),
-    'inline.yaml': yamlOf(slow({ password: 'hunter2' })),
+    'flow.yaml': stringify(slow({ apiKey: 'hunter2' }), { collectionStyle: 'flow', lineWidth: 0, version: '1.1' }),
+    'comment.yaml': yamlOf(slow()).replace('        topic:', '        # It was hunter2.\n$&'),
   };
+  for (const key of ['password', 'sasl.jaas.config', 'connection', 'anything']) files[`${key}.yaml`] = yamlOf(slow({ [key]: 'hunter2' }));
   for (const [name, content] of Object.entries(files)) {
     const { stdout, stderr } = await dryRun(name, content);
-    t.match(stdout, 'hidden: this line may hold a secret', name);
+    t.match(stdout, ['list.json', 'flow.yaml'].includes(name) ? 'hidden: this line may hold a secret' : /^\+ +lagThreshold/m, name);
     t.notMatch(stdout + stderr, 'hunter2', name);
     t.match(stderr, 'lagThreshold to "300"');
   }
