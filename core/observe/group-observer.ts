@@ -49,6 +49,7 @@ export class GroupObserver {
   private membersSince = Infinity;
   private since: number | undefined;
   private committed = false;
+  private commitsOften = false;
 
   constructor(
     readonly group: string,
@@ -88,16 +89,25 @@ export class GroupObserver {
       for (const window of windows.values()) {
         this.committed ||= window.hasNewCommit && window.commits.size > 0;
         window.close(now);
+        this.commitsOften ||= window.commits.size > 2;
       }
     }
   }
 
   report({ now, source, heldAtZero, history }: Moment): GroupReport {
-    const { group, members, hosts, pace } = this;
+    const { group, members, hosts, pace, commitsOften } = this;
     const seen = source !== 'none';
     // A consumer that assigns its own partitions is no member, but it commits.
     const asleep = seen && heldAtZero && !members && !this.committed;
-    const circumstances: Circumstances = { ...pace, now, seen, asleep, polled: source === 'poll', hasMembers: Boolean(members) };
+    const circumstances: Circumstances = {
+      ...pace,
+      now,
+      seen,
+      asleep,
+      polled: source === 'poll',
+      hasMembers: Boolean(members),
+      commitsOften,
+    };
     this.since = seen ? (this.since ?? now) : undefined;
 
     const topics: TopicReport[] = [];

@@ -12,7 +12,12 @@ export interface Circumstances extends Pace {
   /** Polling cannot see a commit that repeats its offset. */
   readonly polled: boolean;
   readonly hasMembers: boolean;
+  /** Some partition of the group has been seen to commit again and again. */
+  readonly commitsOften: boolean;
 }
+
+/** Kafka Streams commits every 30s by default. */
+const slowestUsualCommitMs = 35_000;
 
 /** One group's progress on one partition. Commits are thinned, as they come, to each interval's first and last and their count. */
 export class PartitionWindow {
@@ -127,9 +132,10 @@ export class PartitionWindow {
     };
   }
 
-  private status(lag: number, windowMs: number, { now, polled, hasMembers }: Circumstances): Status {
+  private status(lag: number, windowMs: number, { now, polled, hasMembers, commitsOften }: Circumstances): Status {
     const status = judgePartition({ commits: this.commits, lag, now, since: this.since, caughtUpAt: this.caughtUpAt, windowMs });
-    return status === 'STOP' && polled && hasMembers ? 'STALL' : status;
+    if (status !== 'STOP' || !polled || !hasMembers) return status;
+    return commitsOften || now - this.since >= slowestUsualCommitMs ? 'STALL' : 'UNKNOWN';
   }
 
   private restart(since: number): void {

@@ -31,6 +31,14 @@ export function alwaysLagged(commits: CommitRing): boolean {
   return commits.every((index) => commits.lag(index) > markerLag);
 }
 
+/** Burrow compares ten commits, each with the one before. Where there are more they lie closer, and jitter would hide a steady rise. */
+function neverFell(commits: CommitRing): boolean {
+  const stride = commits.size > 10 ? Math.floor(commits.size / 4) : 1;
+  // A commit from before the first end offset has no lag to compare.
+  const first = commits.lag(0) === Infinity ? 1 : 0;
+  return commits.size - first > 2 && commits.every((index) => commits.lag(index) >= commits.lag(index - stride), first + stride);
+}
+
 /** Burrow's rules, in its order. Where it would judge on too little, this says UNKNOWN. */
 export function judgePartition(evidence: Evidence): Status {
   const { commits, lag, now, since, caughtUpAt, windowMs } = evidence;
@@ -41,5 +49,5 @@ export function judgePartition(evidence: Evidence): Status {
   if (caughtUpLately || (commits.size > 1 && !alwaysLagged(commits))) return 'OK';
   if (now - since < windowMs || commits.size < 2) return 'UNKNOWN';
   if (commits.every((index) => commits.offset(index) === commits.offset(0))) return 'STALL';
-  return commits.size > 2 && commits.every((index) => commits.lag(index) >= commits.lag(index - 1), 1) ? 'WARN' : 'OK';
+  return neverFell(commits) ? 'WARN' : 'OK';
 }

@@ -1,6 +1,8 @@
 import fc from 'fast-check';
 import t from 'tap';
+import { known } from '../../core/fact.ts';
 import { GroupObserver } from '../../core/observe/group-observer.ts';
+import { GroupSampler, paceFor } from '../../core/observe/sampler.ts';
 import { TopicHistory } from '../../core/observe/topic-history.ts';
 import { AlertBook } from '../../monitor/act/alerts.ts';
 import { watchlistFor } from '../../monitor/observe/watchlist.ts';
@@ -85,6 +87,34 @@ const scenarios = {
 
 await t.test('statuses', async (t) => {
   for (const [title, [scenario, expected]] of Object.entries(scenarios)) t.equal(story(watch(1300, scenario)), expected, title);
+});
+
+/** As `--observe` does it, for a group with a member. `end` and `committed` are functions of the time in seconds. */
+function sampled(seconds, end, committed) {
+  const sampling = paceFor(seconds);
+  const sampler = new GroupSampler('g', sampling);
+  let report;
+  for (let now = 0; now <= seconds * 1000; now += sampling.intervalMs) {
+    const topics = new Map([['t', known({ partitions: 1, endOffsets: [end(now / 1000)] })]]);
+    report = sampler.sample({ topics, group: known({ members: 1, offsets: new Map([['t', [committed(now / 1000)]]]) }) }, now, false);
+  }
+  return report.status;
+}
+
+await t.test('statuses from sampling', async (t) => {
+  const inBursts = (second) => 5000 + 10 * Math.floor(second / 2);
+  const halfAsFast = (second) => 3 * Math.floor(second / 1.2);
+  for (const seconds of [20, 60]) t.equal(sampled(seconds, inBursts, halfAsFast), 'WARN', `falls behind unevenly, in ${seconds}s`);
+  const every30s = (phase) => (second) => steady(30 * Math.floor((second + phase) / 30) - phase + 30);
+  for (const seconds of [20, 25, 40, 60]) {
+    const statuses = Array.from({ length: 30 }, (_, phase) => sampled(seconds, (second) => steady(second + 30), every30s(phase)));
+    t.notMatch(statuses.join(), /STALL|STOP|WARN/, `commits every 30s, in ${seconds}s`);
+  }
+  t.same(
+    [20, 40].map((seconds) => sampled(seconds, steady, () => 5)),
+    ['UNKNOWN', 'STALL'],
+    'does not move',
+  );
 });
 
 await t.test('a group that keeps up is never blamed, and its rates and commit interval are measured', async (t) => {
