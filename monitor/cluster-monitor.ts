@@ -102,6 +102,11 @@ export class ClusterMonitor {
     return this.groupNames().flatMap((name) => this.group(name) ?? []);
   }
 
+  /** Watched by name, but with no commit that lag could be counted from. */
+  uncommittedGroups(): string[] {
+    return this.up ? this.options.watchlist().named.filter((name) => !this.group(name)?.topics.length) : [];
+  }
+
   /** Oldest first. Undefined when another replica holds them. */
   commits(group: string, topic: string, partition: number): Commit[] | undefined {
     const ring = this.store.groups.get(group)?.topics.get(topic)?.get(partition)?.commits;

@@ -3,6 +3,7 @@ import type { KafkaRequest, KafkaTarget } from '../core/kafka.ts';
 import { clustersNamed } from '../core/address.ts';
 import { clusterFor, clusterName } from '../core/policy/lookup.ts';
 import type { ClusterPolicy, Policy } from '../core/policy/policy.ts';
+import { listOf, quote } from '../core/text.ts';
 import { UserError } from '../core/user-error.ts';
 import { KafkaClient } from '../facts/kafka/client.ts';
 import { LogWriter } from '../facts/kafka/log/writer.ts';
@@ -87,7 +88,7 @@ export class Fleet {
     return this.flags.bootstrapServer ? defaultCluster : cluster && clusterName(cluster);
   }
 
-  /** Rejects when some credentials cannot be read, having done the rest. */
+  /** Rejects when some credentials cannot be read or an entry's cluster is unknown, having done the rest. */
   async follow({ clusters, checkpoints }: Plan, entries: readonly WatchEntry[] | undefined, everyGroup: boolean): Promise<void> {
     const failures: string[] = [];
     const targetOf = (cluster: ClusterPolicy | undefined): KafkaTarget | undefined => {
@@ -108,6 +109,9 @@ export class Fleet {
         this.running.set(name, { ...running, settings });
       else if (target) await this.startCluster(settings, target, checkpointTarget);
     }
+    const names = clusters.map(clusterName);
+    const stray = entries?.find(({ cluster }) => cluster !== undefined && !names.includes(cluster));
+    if (stray) failures.push(`Group ${quote(stray.group)} is not watched: its cluster must be ${listOf(names, 'or')}.`);
     if (failures.length > 0) throw new UserError(failures.join(' '));
   }
 

@@ -13,6 +13,8 @@ export interface Watch {
 export interface Watchlist {
   /** False while the list could not be read even once. */
   readonly known: boolean;
+  /** The groups that were asked for by name. */
+  readonly named: readonly string[];
   /** Undefined for a group that is not watched. */
   get(group: string): readonly Watch[] | undefined;
 }
@@ -31,5 +33,9 @@ export function watchlistFor(cluster: string, entries: readonly WatchEntry[] | u
   for (const entry of entries ?? []) {
     if ((entry.cluster ?? cluster) === cluster && !byGroup.get(entry.group)?.push(entry)) byGroup.set(entry.group, [entry]);
   }
-  return { known: entries !== undefined, get: (group) => byGroup.get(group) ?? (everyGroup ? plainWatch : undefined) };
+  return {
+    known: entries !== undefined,
+    named: [...byGroup.keys()],
+    get: (group) => byGroup.get(group) ?? (everyGroup ? plainWatch : undefined),
+  };
 }

@@ -141,6 +141,11 @@ function ownRows(each: Walks, { fleet, unresolvedTriggers }: Served): Row[] {
       "1 for the status of the group's worst partition.",
       each.cluster((_, groups) => groups.map(({ group, status }) => [{ consumergroup: group, status }, 1])),
     ],
+    [
+      'group_uncommitted',
+      '1 for a watched group of which no commit is known, and which so raises no alert.',
+      each.cluster((monitor) => monitor.uncommittedGroups().map((consumergroup) => [{ consumergroup }, 1])),
+    ],
     ['group_partitions', 'Partitions in each status.', each.cluster(partitionsByStatus)],
     ['group_lag_seconds', 'The age of the oldest message not yet committed.', each.groupPartition(({ lagSeconds }) => lagSeconds)],
     ['group_produce_rate', 'Messages a second that arrive.', each.groupTopic(({ produceRate }) => produceRate)],

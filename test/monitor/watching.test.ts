@@ -363,7 +363,9 @@ await t.test('a watchlist from a file follows changes, and reading changes nothi
   t.teardown(() => own.stop());
   await untilStatuses(own, { stopped: 'ASLEEP', unwatched: 'STOP', nobody: undefined });
   t.equal(await own.metric('keda_kafka_monitor_open_alerts'), 0);
-  writeFileSync(file, 'groups:\n  - { group: unwatched, topics: [still] }\n');
+  t.same((await (await own.get('/metrics')).text()).match(/(?<=^keda_kafka_group_uncommitted.*consumergroup=")\w+/gm), ['nobody']);
+  writeFileSync(file, 'groups:\n  - { group: unwatched, topics: [still] }\n  - { group: stopped, cluster: main }\n');
+  await own.waitUntil('a word on the unknown cluster', () => own.log().includes('its cluster must be default'));
   const alerts = await own.waitUntil('an alert', async () => (await (await own.get('/v1/alerts')).json()).alerts[0]);
   t.match(alerts, { cluster: 'default', group: 'unwatched', topic: 'still' });
   t.same(await Promise.all([kafka.listTopics(), kafka.listGroups()]), before);
