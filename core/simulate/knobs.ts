@@ -8,6 +8,14 @@ import { usableReplicas, type World } from './simulation.ts';
 import { peakOf } from './traffic.ts';
 
 /** One setting that the search may change. */
+export interface Change {
+  readonly path: Path;
+  /** Unset where the field is. */
+  readonly from: unknown;
+  readonly to: unknown;
+  readonly reason: string;
+}
+
 export interface Knob {
   readonly name: KnobName;
   /** One path, or one for each trigger. */

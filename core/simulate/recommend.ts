@@ -4,28 +4,22 @@ import { judge } from '../judge.ts';
 import { defaultTolerance } from '../keda/hpa.ts';
 import { refusesBounds, type ScalingSpec } from '../keda/scale-loop.ts';
 import { scalingSpecOf } from '../keda/scaling-spec.ts';
-import { dig, formatPath, type KubeObject, type Path } from '../objects.ts';
+import { dig, formatPath, type KubeObject } from '../objects.ts';
 import type { Policy } from '../policy/policy.ts';
 import { resolveObject } from '../resolve/object.ts';
+import { setTo } from '../rule.ts';
 import { describeSubject, type Subject } from '../subject.ts';
 import { listOf, plural } from '../text.ts';
 import { UserError } from '../user-error.ts';
 import { messagesPerSecond } from './consumer-group.ts';
-import { editsOf, knobsOf, type Choice, type Knob } from './knobs.ts';
+import { redeclarations } from './declarations.ts';
+import { editsOf, knobsOf, type Change, type Choice, type Knob } from './knobs.ts';
 import { otherDays } from './other-days.ts';
 import { Scorer } from './scorer.ts';
 import { Search, without, type Trial } from './search.ts';
 import { shortfallOf, type Shortfall } from './shortfall.ts';
 import { lengthOf, simulate, type Outcome, type World } from './simulation.ts';
 import { peakOf } from './traffic.ts';
-
-export interface Change {
-  readonly path: Path;
-  /** Unset where the field is. */
-  readonly from: unknown;
-  readonly to: unknown;
-  readonly reason: string;
-}
 
 export interface Recommendation {
   readonly edits: readonly Edit[];
@@ -54,13 +48,19 @@ export const defaultMargin = 0.1;
 /** The HPA's default scale-down window: in less, no setting for scaling down is even tried. */
 const shortestTraffic = 300;
 
+function edited(subject: Subject, edits: readonly Edit[], { applyEdits }: RecommendOptions): Subject {
+  const resolved = resolveObject(applyEdits(subject.object, edits), subject.origin, subject.neighbours, subject.surroundings);
+  return describeSubject(resolved, subject.triggers);
+}
+
 function capacitiesOf({ tuning: { drainTime, processingTime, concurrency } }: Subject, world: World): number[] {
   const declared = drainTime && processingTime ? [(drainTime / processingTime) * concurrency] : [];
   return [world.drainTime * messagesPerSecond(world.consumer), ...declared];
 }
 
 /** Each choice goes through the real rules, so what is simulated is what `check` will see. */
-function trialsOf(subject: Subject, knobs: readonly Knob[], { policy, applyEdits }: RecommendOptions): (choice: Choice) => Trial {
+function trialsOf(subject: Subject, knobs: readonly Knob[], options: RecommendOptions): (choice: Choice) => Trial {
+  const { policy } = options;
   const keyOf = ({ rule, identity, severity }: Finding): string => `${rule} ${identity} ${severity}`;
   const tuned = new Set(knobs.flatMap(({ paths }) => paths.map(formatPath)));
   const standing = new Set(
@@ -70,8 +70,8 @@ function trialsOf(subject: Subject, knobs: readonly Knob[], { policy, applyEdits
   );
   return (choice) => {
     const edits = editsOf(subject.object, knobs, choice);
-    const resolved = resolveObject(applyEdits(subject.object, edits), subject.origin, subject.neighbours, subject.surroundings);
-    const { findings } = judge(describeSubject(resolved, subject.triggers), policy);
+    const resolved = edited(subject, edits, options);
+    const { findings } = judge(resolved, policy);
     const faults = findings.filter((finding) => finding.severity !== 'info' && !standing.has(keyOf(finding))).map(({ rule }) => rule);
     // These two hold even where a policy or an exemption has silenced the rule.
     if (refusesBounds(resolved.scaling)) faults.push('replica-bounds');
@@ -94,7 +94,10 @@ function costsMore(undone: Outcome, best: Outcome): string | undefined {
 }
 
 /** The cheapest settings found that hold the SLO on the recorded traffic and on days like it, and that the rules accept. */
-export function recommend(subject: Subject, world: World, options: RecommendOptions): Recommendation {
+export function recommend(written: Subject, world: World, options: RecommendOptions): Recommendation {
+  const redeclared = redeclarations(written, world);
+  const annotationEdits = redeclared.flatMap(({ path, to }) => setTo(path, to));
+  const subject = edited(written, annotationEdits, options);
   if (subject.scaling.usesModifiers) throw new UserError('Cannot recommend for scalingModifiers: its target is not searched.');
   if (world.topics.every(({ traffic }) => peakOf(traffic) === 0))
     throw new UserError('The traffic has no messages, so any setting would do.');
@@ -136,8 +139,8 @@ export function recommend(subject: Subject, world: World, options: RecommendOpti
   });
   const hasOwnTolerance = scaling.behavior.tolerance.down !== defaultTolerance.down;
   return {
-    edits: editsOf(subject.object, knobs, choice),
-    changes,
+    edits: [...annotationEdits, ...editsOf(subject.object, knobs, choice)],
+    changes: [...redeclared, ...changes],
     scaling,
     otherDays: { margin: options.margin, tried: days.length, held },
     shortfall: shortfallOf(current, days[0] ?? world),

@@ -88,7 +88,7 @@ function readTable(text: string, separator: string): { header: readonly string[]
   const sample = all[start];
   if (!sample)
     throw new TrafficError(
-      'no row holds a time and a number of messages a second, like 2026-03-02T14:30:00Z,125.5, and it does not begin as JSON does.',
+      'no row holds a time and a number of messages a second, like 2026-03-02T14:30:00Z,125.5. Units such as ops/m or kB/s are not converted.',
     );
   const header = all.slice(0, start).findLast(({ cells }) => !cells.some(looksLikeTime) && cells.filter(Boolean).length > 1);
   const body = all.slice(

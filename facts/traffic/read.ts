@@ -31,9 +31,14 @@ function choose(all: readonly Series[], topics: readonly string[], column: strin
   const series = narrowings.map((wanted) => all.filter(wanted)).find(({ length }) => length > 0);
   if (!series)
     throw new TrafficError(all.length > 0 ? `it has no series ${quote(column ?? '')}, only ${listOf(all)}.` : 'it has no rates.');
-  if (series.length === 1) return series;
   const byTopic = topics.map((name) => series.filter(({ topic }) => topic === name));
   if (byTopic.every(({ length }) => length === 1)) return byTopic.flat();
+  if (series.length === 1) {
+    if (column !== undefined || byTopic.flat().length === 0) return series;
+    throw new TrafficError(
+      `it has only ${listOf(series)}, and the object reads more topics. Export each, or spread it over all with --column.`,
+    );
+  }
   throw new TrafficError(`it has ${series.length} series (${listOf(series)}). Choose one with --column, or export one sum for each topic.`);
 }
 

@@ -1,6 +1,7 @@
 import { formatSeconds } from '../../core/duration.ts';
 import { formatPath, isRecord } from '../../core/objects.ts';
-import type { Change, Recommendation } from '../../core/simulate/recommend.ts';
+import type { Change } from '../../core/simulate/knobs.ts';
+import type { Recommendation } from '../../core/simulate/recommend.ts';
 import type { Outcome } from '../../core/simulate/simulation.ts';
 import type { Run, Timeline } from '../../core/simulate/timeline.ts';
 import type { Assumption } from '../../core/simulate/world.ts';

@@ -1,8 +1,10 @@
 import t from 'tap';
 import { guideObject, subjectOf } from '../../bench/guide-object.ts';
 import { generateTraffic } from '../../bench/traffic-shapes.ts';
+import { annotationPath } from '../../core/annotations.ts';
 import { judge } from '../../core/judge.ts';
 import { scalingSpecOf } from '../../core/keda/scaling-spec.ts';
+import { setTo } from '../../core/rule.ts';
 import { recommend } from '../../core/simulate/recommend.ts';
 import { simulate } from '../../core/simulate/simulation.ts';
 import { evenlySampled, sliceTraffic } from '../../core/simulate/traffic.ts';
@@ -28,6 +30,21 @@ async function recommended(object, traffic, { policy = {}, ...flags } = {}) {
     after: (other = traffic) => simulate(scalingSpecOf(edited), worldFor(other)),
   };
 }
+
+t.test('flags that contradict the annotations replace them', async (t) => {
+  const annotated = (values) =>
+    applyEdits(
+      guideObject(),
+      Object.entries(values).flatMap(([name, text]) => setTo(annotationPath(`keda-kafka/${name}`), text)),
+    );
+  const truth = await recommended(annotated({ 'processing-time': '80ms', 'drain-time': '30s', concurrency: '2' }), batches);
+  const flags = { processingTime: 0.08, drainTime: 30, concurrency: 2 };
+  const flagged = await recommended(annotated({ 'processing-time': '10ms', 'drain-time': '5m' }), batches, flags);
+  t.same(flagged.object, truth.object);
+  t.same(flagged.findings, []);
+  t.match(flagged.changes, [{ from: '10ms', to: '80ms', reason: '--processing-time' }, { to: '30s' }, { from: undefined, to: '2' }]);
+  t.notMatch(JSON.stringify(truth.edits), 'annotations');
+});
 
 t.test('fitted on one stretch, it beats hand tuning on another', async (t) => {
   const totals = { before: [0, 0, 0], after: [0, 0, 0] };

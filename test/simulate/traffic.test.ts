@@ -131,6 +131,9 @@ t.test('what is unclear gets a message, and a flag settles it', async (t) => {
   ];
   for (const [text, message] of refused) t.throws(() => read(text), { message }, String(message));
 
+  const oneOfTwo = (options) => readAll(table('time,orders', iso), options, ['orders', 'refunds']);
+  t.throws(() => oneOfTwo(), /only "orders", and the object reads more topics/);
+  t.same(oneOfTwo({ column: 'orders' }), [wanted]);
   t.equal(read(unclearDates, { dateOrder: 'dmy' }).startMs, Date.UTC(2026, 1, 1, 13));
   t.equal(read(unclearDates, { dateOrder: 'mdy' }).startMs, Date.UTC(2026, 0, 2, 13));
   t.same(
