@@ -11,7 +11,7 @@ export function isLoopback(host: string): boolean {
 }
 
 export function parseAddress(text: string): Address | undefined {
-  const match = /^(?:\[([^\s\]]+)\]|([^\s:/@[\]]*)):(\d{1,5})$/.exec(text);
+  const match = /^(?:\[([^\s\]]+)\]|([^\s:/@=[\]]*)):(\d{1,5})$/.exec(text);
   const port = Number(match?.[3]);
   return match && port <= 65535 ? { host: match[1] ?? match[2] ?? '', port } : undefined;
 }

@@ -23,9 +23,14 @@ export function scaleTarget(object: KubeObject): (Reference & { name: string }) 
   };
 }
 
+/** The topic that a Strimzi KafkaTopic declares. */
+export function declaredName({ spec, metadata }: KubeObject): string {
+  return asText(dig(spec, 'topicName')) ?? asText(metadata.name) ?? '';
+}
+
 /** The key under which `kafkaTopics` or `scalers` finds an object. */
 function lookupKey(object: KubeObject): string | undefined {
-  if (object.kind === 'KafkaTopic') return `topic ${asText(dig(object.spec, 'topicName')) ?? asText(object.metadata.name) ?? ''}`;
+  if (object.kind === 'KafkaTopic') return `topic ${declaredName(object)}`;
   const target = object.kind === 'ScaledObject' ? scaleTarget(object) : undefined;
   return target && referenceKey(target);
 }

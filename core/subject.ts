@@ -65,6 +65,7 @@ export function kafkaRequest({ namespace }: ResolvedObject, { settings, doubts, 
 }
 
 const topicMissing = unknown('The topic does not exist.');
+const declaredDifferently = unknown('Several KafkaTopics give the topic different partition counts.');
 const noneCounted = unknown('KEDA counts no partition.');
 const metricSettings: readonly SettingName[] = [
   'lagThreshold',
@@ -87,6 +88,7 @@ function describeTopic(name: string, { neighbours }: ResolvedObject, request: Ka
   const declared = declaredTopic(neighbours, name, request.bootstrapServers);
   if (live.state === 'known')
     return { name, live, declared, partitions: known(Math.max(live.value.partitions, declared?.partitions ?? 0)) };
+  if (declared?.disputed) return { name, live, declared, partitions: declaredDifferently };
   // When Kafka should have answered and did not, the topic may well be larger than its declaration.
   const stands = declared?.partitions !== undefined && (live.state === 'absent' || !live.access);
   return { name, live, declared, partitions: stands ? known(declared.partitions) : live.state === 'absent' ? topicMissing : live };

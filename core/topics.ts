@@ -17,17 +17,24 @@ function isForAnotherKafka(kafkaTopic: KubeObject, servers: readonly string[]): 
 }
 
 export interface Declaration {
-  /** Unset when the KafkaTopic leaves it to the broker. */
+  /** The largest count. Unset when the KafkaTopics leave it to the broker. */
   readonly partitions: number | undefined;
+  /** Several KafkaTopics could be the one, and their counts differ. */
+  readonly disputed: boolean;
 }
 
-/** What Strimzi KafkaTopics say of a topic. Of several, the largest count wins. */
+/** Environments often each have a Kafka of the same name, so a KafkaTopic in the namespace that the address names comes first. */
+function likeliest(kafkaTopics: readonly KubeObject[], servers: readonly string[]): readonly KubeObject[] {
+  const namespaces = servers.map((server) => server.split(/[.:]/)[1]);
+  const beside = kafkaTopics.filter(({ metadata }) => metadata.namespace && namespaces.includes(metadata.namespace));
+  return beside.length > 0 ? beside : kafkaTopics;
+}
+
+/** What Strimzi KafkaTopics say of a topic. */
 export function declaredTopic(neighbours: Neighbours, topic: string, servers: readonly string[]): Declaration | undefined {
-  let declaration: Declaration | undefined;
-  for (const kafkaTopic of neighbours.kafkaTopics(topic)) {
-    if (kafkaTopic.metadata.deletionTimestamp || isForAnotherKafka(kafkaTopic, servers)) continue;
-    const partitions = Math.max(asInteger(dig(kafkaTopic.spec, 'partitions')) ?? 0, declaration?.partitions ?? 0);
-    declaration = { partitions: partitions > 0 && partitions < 2 ** 31 ? partitions : undefined };
-  }
-  return declaration;
+  const candidates = neighbours.kafkaTopics(topic).filter((each) => !each.metadata.deletionTimestamp && !isForAnotherKafka(each, servers));
+  if (candidates.length === 0) return undefined;
+  const counts = likeliest(candidates, servers).map(({ spec }) => asInteger(dig(spec, 'partitions')) ?? 0);
+  const most = counts.reduce((a, b) => Math.max(a, b));
+  return { partitions: most > 0 && most < 2 ** 31 ? most : undefined, disputed: counts.some((count) => count !== most) };
 }

@@ -3,7 +3,7 @@ import { isDeepStrictEqual } from 'node:util';
 import { known, unknown, valueOf, type Fact } from '../core/fact.ts';
 import { append } from '../core/lists.ts';
 import type { Neighbours, Reference } from '../core/neighbours.ts';
-import { ObjectStore, referenceKey, referenceTo, scaleTarget } from '../core/object-store.ts';
+import { declaredName, referenceKey, referenceTo, scaleTarget } from '../core/object-store.ts';
 import { asText, hasKafkaTrigger, type KubeObject } from '../core/objects.ts';
 import type { Input } from './evaluate.ts';
 import { isScalerKind, type Manifest } from './files/objects.ts';
@@ -24,7 +24,8 @@ class ManifestIndex {
   readonly #definitions = new Map<string, Map<string, Fact<KubeObject>>>();
   readonly #scalers = new Map<string, KubeObject[]>();
   #scalerKeys: Set<string> | undefined;
-  readonly #topics = new ObjectStore('');
+  /** By the topic that they declare. */
+  readonly #topics = new Map<string, KubeObject[]>();
 
   add(object: KubeObject, file: string): void {
     const target = object.kind === 'ScaledObject' && scaleTarget(object);
@@ -37,17 +38,27 @@ class ManifestIndex {
       const earlier = scopes.get(scope);
       scopes.set(scope, !earlier || isDeepStrictEqual(valueOf(earlier), object) ? known(object) : ambiguous);
     }
-    // Under its file's name, so that one environment's KafkaTopic does not replace another's.
-    if (object.kind === 'KafkaTopic') this.#topics.put({ ...object, metadata: { ...object.metadata, namespace: `${file} ${key}` } });
+    if (object.kind === 'KafkaTopic') append(this.#topics, declaredName(object), object);
+  }
+
+  #nearest(reference: Reference, file: string): Fact<KubeObject> | undefined {
+    const scopes = this.#definitions.get(referenceKey(reference));
+    return scopes?.get(file) ?? scopes?.get(folderOf(file)) ?? scopes?.get(anywhere);
+  }
+
+  /** Each as its nearest definition has it or, where none is nearest, as all do. Files replace what is stored. */
+  #kafkaTopics(topic: string, file: string, behind: Neighbours): readonly KubeObject[] {
+    const stored = behind.kafkaTopics(topic);
+    const written = this.#topics.get(topic)?.map((object) => valueOf(this.#nearest(referenceTo(object), file)) ?? object);
+    if (!written) return stored;
+    const unreplaced = stored.filter((object) => !this.#nearest(referenceTo(object), file));
+    return [...written.filter((object) => declaredName(object) === topic), ...unreplaced];
   }
 
   layer(file: string, behind: Neighbours): Neighbours {
     return {
-      get: (reference) => {
-        const scopes = this.#definitions.get(referenceKey(reference));
-        return scopes?.get(file) ?? scopes?.get(folderOf(file)) ?? scopes?.get(anywhere) ?? behind.get(reference);
-      },
-      kafkaTopics: (topic) => this.#topics.kafkaTopics(topic).concat(behind.kafkaTopics(topic)),
+      get: (reference) => this.#nearest(reference, file) ?? behind.get(reference),
+      kafkaTopics: (topic) => this.#kafkaTopics(topic, file, behind),
       scalers: (namespace, kind, name) => {
         const inFiles = this.#scalers.get(targetKey({ kind, namespace, name }, file)) ?? [];
         const stored = valueOf(behind.scalers(namespace, kind, name))?.filter((object) => !this.#replaces(object));

@@ -1,6 +1,7 @@
 import { Option, type Command } from 'commander';
 import type { Evaluation } from '../core/evaluation.ts';
 import type { Severity } from '../core/finding.ts';
+import type { Trigger } from '../core/subject.ts';
 import { readDocument } from '../facts/files/documents.ts';
 import { parseBaseline, type Baseline } from '../report/baseline.ts';
 import { buildReport, needsStoredFindings, reportObject, type ReportInput } from '../report/build.ts';
@@ -60,8 +61,8 @@ export function sayProblems({ problems }: Pick<Scope, 'problems'>): void {
 }
 
 /** For commands that print no report: says what could not be read, and sets the exit code if that leaves their work incomplete. */
-export function sayWhatWasMissed(scope: Scope, evaluations: readonly Evaluation[]): void {
-  const failures = evaluations.flatMap(({ subject }) => subject.triggers.flatMap(({ access }) => access ?? []));
+export function sayWhatWasMissed(scope: Scope, triggers: readonly Trigger[]): void {
+  const failures = triggers.flatMap(({ access }) => access ?? []);
   const messages = new Set(failures.map(({ reason, access }) => `Kafka could not be read. ${reason} ${access?.remedy ?? ''}`));
   const problems = [...scope.problems, ...[...messages].map((message) => ({ message }))];
   sayProblems({ problems });

@@ -1,5 +1,6 @@
 import type { Evaluation } from '../core/evaluation.ts';
 import type { Problem } from '../core/finding.ts';
+import { chooseKeda } from '../core/keda/versions.ts';
 import { hasKafkaTrigger } from '../core/objects.ts';
 import type { Policy } from '../core/policy/policy.ts';
 import { snapshotSource } from '../core/snapshot.ts';
@@ -48,7 +49,7 @@ interface Sources {
 }
 
 const noCluster = 'There is no kubeconfig, so workloads, credentials and settings were not read from a cluster.';
-const nothingRead = 'No Kubernetes object was read. If that is expected, add --allow-empty.';
+const nothingRead = 'No Kubernetes object was read, Kustomize patches apart. If that is expected, add --allow-empty.';
 
 async function openSources(flags: ScopeFlags): Promise<Sources> {
   const settingsFiles = (flags.policy ?? flags.snapshot) === undefined ? undefined : await import('../facts/settings-files.ts');
@@ -76,6 +77,12 @@ function chosenFromFiles(all: Input[], names: readonly string[], problems: Probl
     problems.push({ message: `The files hold no object named ${quote(name.name)} with a Kafka trigger.` });
   }
   return names.length === 0 ? all : all.filter(({ object }) => wanted.some((name) => isNamedBy(name, object)));
+}
+
+function versionNotes({ kedaVersion, policy }: World): string[] {
+  const { version = '', releases, support } = chooseKeda(kedaVersion ?? policy.kedaVersion);
+  const nearest = releases[0]?.version ?? '';
+  return support === 'supported' ? [] : [`KEDA ${version} is not a version that we know, so triggers were read as for ${nearest}.`];
 }
 
 async function loadScope(names: readonly string[], flags: ScopeFlags, sources: Sources): Promise<Scope> {
@@ -110,7 +117,7 @@ async function loadScope(names: readonly string[], flags: ScopeFlags, sources: S
     kafka: sources.kafka,
     ownPolicy: sources.policy,
     description: files ? fileNames : (cluster?.description ?? ''),
-    notes: () => cluster?.notes() ?? (flags.live ? [noCluster] : []),
+    notes: () => [...(cluster?.notes() ?? (flags.live ? [noCluster] : [])), ...versionNotes(world)],
     evaluate: (chosen = inputs) => run(chosen, (evaluation) => evaluation),
     evaluateInto: (keep) => run(inputs, keep),
     reload: () => loadScope(names, flags, sources),

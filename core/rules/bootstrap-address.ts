@@ -14,11 +14,19 @@ export default defineRule({
     const { key, secret } = trigger.parsed.origins.bootstrapServers;
     const path = settingPath(trigger, key);
     const literal = key === 'bootstrapServers';
-    // An address written as a URL may hold a password.
-    const shown = (server: string): string => show(trigger, 'bootstrapServers', server.slice(server.lastIndexOf('@') + 1));
+    const shown = (server: string): string => show(trigger, 'bootstrapServers', server);
 
     const malformed = servers.filter((server) => !parseAddress(server)?.port);
     const [first] = malformed;
+    if (malformed.some((server) => /[@=]/.test(server))) {
+      return results.add('error', {
+        path,
+        message: 'The address looks like a login or a connection string, so it is not shown; KEDA needs plain host:port.',
+        fix: 'Write each server as host:port, and supply credentials through a TriggerAuthentication.',
+        excess: malformed.length,
+        curableBySibling: !literal,
+      });
+    }
     if (first !== undefined) {
       const bare = servers.map((server) => server.replace(scheme, ''));
       const curable = literal && bare.every((server) => parseAddress(server)?.port);

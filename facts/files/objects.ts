@@ -1,6 +1,17 @@
 import type { Problem } from '../../core/finding.ts';
-import { asList, asRecord, asText, dig, isKafkaTrigger, isRecord, type KubeObject, type Path } from '../../core/objects.ts';
+import {
+  asList,
+  asRecord,
+  asText,
+  dig,
+  isKafkaTrigger,
+  isRecord,
+  kafkaTriggerTypes,
+  type KubeObject,
+  type Path,
+} from '../../core/objects.ts';
 import type { Source } from '../../core/source.ts';
+import { nearMiss } from '../../core/text.ts';
 import { parseDocuments, type Parsed, type Unparsed } from './documents.ts';
 
 export interface Manifest {
@@ -61,6 +72,10 @@ function collect(found: Manifests, file: string, document: Parsed, place: Manife
   const object = complete ? (value as KubeObject) : { ...value, apiVersion, kind, metadata: asRecord(value.metadata) };
 
   if (isScalerKind(kind)) {
+    asList(dig(value, 'spec', 'triggers')).forEach((trigger, index) => {
+      const meant = !isKafkaTrigger(trigger) && nearMiss(asText(dig(trigger, 'type')) ?? '', kafkaTriggerTypes);
+      if (meant) refuse(['spec', 'triggers', index, 'type'], `KEDA has no trigger of this type. Did you mean ${meant}?`);
+    });
     if (hasStrayTrigger(value))
       refuse(['spec', 'triggers'], 'It has a Kafka trigger that is not in a list at spec.triggers. Check the indentation.');
     else found.manifests.push({ object, source: { file, locate }, place });

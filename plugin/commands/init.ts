@@ -65,7 +65,10 @@ async function init(flags: InitFlags): Promise<void> {
 
   await withScope([], everyNamespaceByDefault(flags), async (scope) => {
     const evaluations = await scope.evaluate();
-    sayWhatWasMissed(scope, evaluations);
+    sayWhatWasMissed(
+      scope,
+      evaluations.flatMap(({ subject }) => subject.triggers),
+    );
     const policy = firstPolicy(evaluations, scope.world.policy, scope.ownPolicy);
     const values = { credentialSecrets: [...credentialSecrets(policy).keys()], policy };
     try {

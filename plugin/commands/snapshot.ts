@@ -23,13 +23,17 @@ Exit codes: 0 recorded, 2 some facts could not be read, and the snapshot lacks t
 
 async function snapshot(scope: Scope, { output }: SnapshotFlags): Promise<void> {
   const evaluations = await scope.evaluate();
-  sayWhatWasMissed(scope, evaluations);
+  const triggers = evaluations.flatMap(({ subject }) => subject.triggers);
+  sayWhatWasMissed(
+    scope,
+    triggers.filter((trigger) => !namesSecret(trigger)),
+  );
   if (evaluations.length === 0 || !scope.world.kafka)
     throw new UserError('No object with a Kafka trigger was found, so there is nothing to record.');
   const recorded = await recordSnapshot(evaluations, scope.world.kafka);
   await print(output === 'json' ? terminalJson(recorded) : yamlText(recorded));
 
-  const secret = evaluations.flatMap(({ subject }) => subject.triggers).filter(namesSecret).length;
+  const secret = triggers.filter(namesSecret).length;
   if (secret > 0) say(`note: ${plural(secret, 'trigger')} with an address, topic or group from a Secret left out.`);
   const count = (key: 'topics' | 'groups'): number =>
     recorded.clusters.reduce((sum, cluster) => sum + Object.keys(cluster[key] ?? {}).length, 0);

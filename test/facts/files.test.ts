@@ -209,6 +209,9 @@ t.test('what kubectl would refuse is not passed over', async (t) => {
   const read = (text) => parseManifests(text, 'so.yaml', false);
   t.match(read('kind: ScaledObject\nmetadata: 3').manifests[0].object, { apiVersion: /^$/, metadata: {} });
   t.match(read(scaler().replace('ScaledObject', 'Scaledobject')).problems, [{ line: 2, message: /neither ScaledObject nor/ }]);
+  for (const type of ['Kafka', 'kakfa', 'apache_kafka'])
+    t.match(read(scaler().replace('type: kafka', `type: ${type}`)).problems, [{ message: /Did you mean (apache-)?kafka/ }], type);
+  t.same(read(scaler().replace('type: kafka', 'type: cron')).problems, []);
   t.match(read(scaler().replace('- type', '  type')).problems, [{ line: 7, message: /not in a list at spec.triggers/ }]);
   t.match(read(scaler().replace('  triggers', 'triggers')).problems, [{ line: 5, message: /not in a list at spec.triggers/ }]);
   t.match(read(`\`\`\`yaml\n${scaler()}`).problems, [{ message: /Markdown fence/ }]);

@@ -138,7 +138,7 @@ t.test('fix', async (t) => {
     const dry = await offline(['fix', '-f', 'so.yaml', '--dry-run', ...facts], { cwd });
     t.match(dry, { code: 0, stderr: /Would make 3 fixes in 1 object/ });
     t.equal(read(cwd, 'so.yaml'), before);
-    await run('git', ['apply', '-p0', '-'], { cwd: join(cwd, 'copy'), stdin: dry.stdout });
+    await run('git', ['apply', '-p0', '--unidiff-zero', '-'], { cwd: join(cwd, 'copy'), stdin: dry.stdout });
     t.equal(read(cwd, 'copy/so.yaml'), after, 'the diff applies');
     t.match(await offline(['fix', '-f', 'so.yaml', ...facts], { cwd }), { code: 0, stdout: /Made 3 fixes/ });
     t.equal(read(cwd, 'so.yaml'), after);
@@ -304,6 +304,45 @@ t.test('check --interactive, in a terminal', async (t) => {
   t.equal(await second.exitCode(), 1, 'the end of input quits');
   t.equal(read(cwd, 'so.yaml'), `# Edited meanwhile.\n${yamlOf(slow)}`);
   t.notMatch(second.raw(), '\x1b[31m', 'NO_COLOR');
+});
+
+t.test("in a tree of environments, each object gets its own Kafka's KafkaTopic", async (t) => {
+  const topic = (namespace, partitions) => ({
+    apiVersion: 'kafka.strimzi.io/v1beta2',
+    kind: 'KafkaTopic',
+    metadata: { name: 'orders.v1', namespace, labels: { 'strimzi.io/cluster': 'main' } },
+    spec: { partitions },
+  });
+  const reading = (namespace) =>
+    scaledObject({ spec: { minReplicaCount: 6 }, metadata: { bootstrapServers: `main-kafka-bootstrap.${namespace}:9092` } });
+  const checked = async (files) => (await offline(['check', '-f', '.', '-o', 'json'], { cwd: folderWith(files) })).report.objects[0];
+  const tooMany = { rule: 'min-over-partitions', message: 'on 3 partitions' };
+  t.match((await checked({ 'so.yaml': reading('dev'), 'topics.yaml': [topic('prod', 24), topic('dev', 3)] })).findings, [tooMany]);
+  const folders = { 'dev/topic.yaml': topic('kafka', 3), 'prod/topic.yaml': topic('kafka', 24) };
+  t.match((await checked({ ...folders, 'dev/so.yaml': reading('kafka') })).findings, [tooMany]);
+  const { unchecked } = await checked({ ...folders, 'base/so.yaml': reading('kafka') });
+  t.match(unchecked.find(({ rules }) => rules.includes('min-over-partitions')).reason, 'different partition counts');
+});
+
+t.test('credentials in place of an address are never printed', async (t) => {
+  for (const bootstrapServers of [
+    'Endpoint=sb://hub.invalid/;SharedAccessKey=hunter2',
+    'user:hunter2,x@a.b:9092',
+    'Key=hunter2;a.b:9092',
+  ]) {
+    const cwd = folderWith({ 'so.yaml': scaledObject({ metadata: { bootstrapServers } }) });
+    for (const command of ['check', 'check -o json', 'fix --dry-run']) {
+      const { stdout, stderr } = await offline([...command.split(' '), '-f', 'so.yaml', ...facts], { cwd });
+      t.match(stdout + stderr, 'a login or a connection string');
+      t.notMatch(stdout + stderr, 'hunter2');
+    }
+  }
+});
+
+t.test('a KEDA version that is not modelled is noted', async (t) => {
+  const cwd = folderWith({ 'so.yaml': scaledObject() });
+  t.match((await offline(['check', '-f', '.', '--keda-version', '2.15'], { cwd })).stdout, /KEDA 2.15 is not .* as for 2.18/);
+  t.notMatch((await offline(['check', '-f', '.', '--keda-version', '2.19.1'], { cwd })).stdout, 'note');
 });
 
 t.test('a pipe gets colour only when forced, in CI too', async (t) => {
