@@ -205,6 +205,11 @@ t.test('templates and variables', async (t) => {
   t.same([object.a, object['${D}']], [{ b: '${B:-1}', c: '${C}' }, 'x${E}']);
 });
 
+t.test('loose indentation that kubectl accepts is read', async (t) => {
+  const { manifests } = parseManifests('apiVersion: v1\nkind: A\nspec:\n  args: [\n  "a"\n  ]\n  text: "b\n  c"\n', 'a.yaml');
+  t.same(manifests[0].object.spec, { args: ['a'], text: 'b c' });
+});
+
 t.test('what kubectl would refuse is not passed over', async (t) => {
   const read = (text) => parseManifests(text, 'so.yaml', false);
   t.match(read('kind: ScaledObject\nmetadata: 3').manifests[0].object, { apiVersion: /^$/, metadata: {} });
