@@ -403,7 +403,7 @@ t.test('a snapshot gives the same findings, and holds nothing from a Secret', as
   );
   for (const command of ['snapshot', 'check']) {
     const { code, stdout, stderr } = await plugin([command, '-n', 'record', '--allow-host', '127.0.0.1', '-o', 'json']);
-    t.equal(code, 2);
+    t.equal(code, command === 'check' ? 2 : 0, 'an unread Kafka fails no snapshot that would leave it out anyway');
     t.notMatch(stdout + stderr, new RegExp(`hidden-topic|${hiddenAddress}`), command);
   }
 });
