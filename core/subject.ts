@@ -112,13 +112,15 @@ function accessFailure({ topics, group, undiscovered }: KafkaFacts): Unknown | u
   return group.state === 'unknown' && group.access ? group : undefined;
 }
 
+export const secretKafkaUnread = 'The Kafka whose address is in a Secret could not be read.';
+
 /** A failure names the broker, and this one's address came from a Secret. */
 function withoutAddress(failure: Unknown): Unknown {
   if (!failure.access) return failure;
   const { stage, field } = failure.access;
   const remedy =
     stage === 'not listed' ? "Add it to the policy's clusters or, in the plugin, name its host with --allow-host." : `Check ${field}.`;
-  return unknown('The Kafka whose address is in a Secret could not be read.', { stage, field, remedy });
+  return unknown(secretKafkaUnread, { stage, field, remedy });
 }
 
 function withFacts(resolved: ResolvedObject, trigger: ResolvedTrigger, gathered: Gathered): Trigger {

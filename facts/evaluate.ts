@@ -2,7 +2,7 @@ import type { Evaluation } from '../core/evaluation.ts';
 import { unknown, type Fact } from '../core/fact.ts';
 import { judge } from '../core/judge.ts';
 import { unknownFacts, type KafkaFacts, type KafkaRequest } from '../core/kafka.ts';
-import { chooseKeda } from '../core/keda/versions.ts';
+import { chooseKeda, type KedaChoice } from '../core/keda/versions.ts';
 import type { Neighbours, Reference } from '../core/neighbours.ts';
 import { ObjectStore, referenceKey, scaleTarget } from '../core/object-store.ts';
 import { asText, hasKafkaTrigger, type KubeObject, type Origin } from '../core/objects.ts';
@@ -36,6 +36,10 @@ export interface World {
   readonly neighbours?: NeighbourSource;
   readonly kafka?: KafkaSource;
   readonly measured?: FactSource<Fact<Measured>>;
+}
+
+export function kedaOf({ kedaVersion, policy }: World): KedaChoice {
+  return chooseKeda(kedaVersion ?? policy.kedaVersion);
 }
 
 const noCluster: NeighbourSource = new ObjectStore('The workload or credentials are not among the files, and no cluster was asked.');
@@ -113,7 +117,7 @@ export async function evaluateInto<T>(allInputs: readonly Input[], world: World,
   if (inputs.length === 0) return [];
   const { policy, neighbours = noCluster } = world;
   const surroundings: Surroundings = {
-    keda: chooseKeda(world.kedaVersion ?? policy.kedaVersion),
+    keda: kedaOf(world),
     kedaNamespace: policy.kedaNamespace ?? defaultKedaNamespace,
     metricsApiDown: world.metricsApiDown ?? false,
     now: Date.now(),

@@ -1,12 +1,11 @@
 import type { Evaluation } from '../core/evaluation.ts';
 import type { Problem } from '../core/finding.ts';
-import { chooseKeda } from '../core/keda/versions.ts';
 import { hasKafkaTrigger } from '../core/objects.ts';
 import type { Policy } from '../core/policy/policy.ts';
 import { snapshotSource } from '../core/snapshot.ts';
 import { plural, quote } from '../core/text.ts';
 import { UserError } from '../core/user-error.ts';
-import { evaluateInto, type Input, type KafkaSource, type World } from '../facts/evaluate.ts';
+import { evaluateInto, kedaOf, type Input, type KafkaSource, type World } from '../facts/evaluate.ts';
 import { readManifests, type Manifest, type Manifests } from '../facts/files/manifests.ts';
 import { manifestInputs } from '../facts/manifest-inputs.ts';
 import { fromFiles, type ScopeFlags } from './flags.ts';
@@ -79,8 +78,8 @@ function chosenFromFiles(all: Input[], names: readonly string[], problems: Probl
   return names.length === 0 ? all : all.filter(({ object }) => wanted.some((name) => isNamedBy(name, object)));
 }
 
-function versionNotes({ kedaVersion, policy }: World): string[] {
-  const { version = '', releases, support } = chooseKeda(kedaVersion ?? policy.kedaVersion);
+function versionNotes(world: World): string[] {
+  const { version = '', releases, support } = kedaOf(world);
   const nearest = releases[0]?.version ?? '';
   return support === 'supported' ? [] : [`KEDA ${version} is not a version that we know, so triggers were read as for ${nearest}.`];
 }

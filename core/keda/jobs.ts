@@ -1,9 +1,14 @@
 import type { Reading } from './metric.ts';
 import type { ScalingSpec } from './scale-loop.ts';
 
+/** The jobs that always run: KEDA lowers a ScaledJob's minimum to its maximum. */
+export function standingJobs({ min, max }: Pick<ScalingSpec, 'min' | 'max'>): number {
+  return Math.min(min, max);
+}
+
 /** How many jobs a ScaledJob has after one poll, under the default strategy. `readings` are by trigger. */
 export function jobsAfterPoll({ min, max, triggers }: ScalingSpec, readings: readonly Reading[], running: number): number {
-  const floor = Math.min(min, max);
+  const floor = standingJobs({ min, max });
   if (running < floor) return floor;
   let longestQueue = 0;
   let wanted = 0;

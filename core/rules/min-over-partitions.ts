@@ -1,3 +1,4 @@
+import { standingJobs } from '../keda/jobs.ts';
 import { defineRule, setTo } from '../rule.ts';
 import { plural } from '../text.ts';
 
@@ -9,8 +10,7 @@ export default defineRule({
   severity: 'error',
   fields: ['minReplicaCount'],
   checkObject({ scaling, isJob, tuning, allPartitions }, results) {
-    // KEDA lowers a ScaledJob's minimum to its maximum.
-    const min = isJob ? Math.min(scaling.min, scaling.max) : scaling.min;
+    const min = isJob ? standingJobs(scaling) : scaling.min;
     if (min <= 1 || tuning.idleConsumersReason) return;
     const partitions = results.need(allPartitions);
     if (partitions === undefined || min <= partitions) return;

@@ -7,7 +7,6 @@ import { messagesPerSecond } from './consumer-group.ts';
 import { usableReplicas, type World } from './simulation.ts';
 import { peakOf } from './traffic.ts';
 
-/** One setting that the search may change. */
 export interface Change {
   readonly path: Path;
   /** Unset where the field is. */
@@ -16,6 +15,7 @@ export interface Change {
   readonly reason: string;
 }
 
+/** One setting that the search may change. */
 export interface Knob {
   readonly name: KnobName;
   /** One path, or one for each trigger. */

@@ -1,4 +1,5 @@
 import { parse } from 'csv-parse/sync';
+import { append } from '../../core/lists.ts';
 import { messageOf } from '../../core/user-error.ts';
 import { quote } from '../../core/text.ts';
 import { TrafficError, type Cell } from './cells.ts';
@@ -66,17 +67,6 @@ function timeColumns(header: readonly string[], { cells }: Row): number[] {
   return [first ?? (named >= 0 ? named : cells.findIndex(looksLikeTime))];
 }
 
-function groupRows(rows: readonly Row[], keyOf: (row: Row) => string): Map<string, Row[]> {
-  const groups = new Map<string, Row[]>();
-  for (const row of rows) {
-    const key = keyOf(row);
-    const group = groups.get(key);
-    if (group) group.push(row);
-    else groups.set(key, [row]);
-  }
-  return groups;
-}
-
 function readTable(text: string, separator: string): { header: readonly string[]; rows: Row[]; sample: Row } {
   let all: Row[];
   try {
@@ -122,8 +112,10 @@ export function csvSeries(text: string, { dateOrder, decimal }: CsvOptions): Ser
     );
   };
   const columns = [...(header.length > 0 ? header : sample.cells).keys()].filter(holdsRates);
+  const byLabel = new Map<string, Row[]>();
+  for (const row of rows) append(byLabel, row.cells[labelAt] ?? '', row);
 
-  return [...groupRows(rows, ({ cells }) => cells[labelAt] ?? '')].flatMap(([label, labelled]) =>
+  return [...byLabel].flatMap(([label, labelled]) =>
     columns.map((column): Series => {
       const title = header[column] ?? `column ${column + 1}`;
       return {

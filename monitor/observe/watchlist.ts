@@ -1,3 +1,5 @@
+import { append } from '../../core/lists.ts';
+
 /** One reason to watch a group. */
 export interface Watch {
   /** Those that alerts are about; all when empty. */
@@ -31,7 +33,7 @@ const plainWatch: readonly Watch[] = [{ topics: [], heldAtZero: false, wakesAbov
 export function watchlistFor(cluster: string, entries: readonly WatchEntry[] | undefined, everyGroup: boolean): Watchlist {
   const byGroup = new Map<string, Watch[]>();
   for (const entry of entries ?? []) {
-    if ((entry.cluster ?? cluster) === cluster && !byGroup.get(entry.group)?.push(entry)) byGroup.set(entry.group, [entry]);
+    if ((entry.cluster ?? cluster) === cluster) append(byGroup, entry.group, entry);
   }
   return {
     known: entries !== undefined,

@@ -65,10 +65,8 @@ async function init(flags: InitFlags): Promise<void> {
 
   await withScope([], everyNamespaceByDefault(flags), async (scope) => {
     const evaluations = await scope.evaluate();
-    sayWhatWasMissed(
-      scope,
-      evaluations.flatMap(({ subject }) => subject.triggers),
-    );
+    const triggers = evaluations.flatMap(({ subject }) => subject.triggers);
+    sayWhatWasMissed(scope, triggers);
     const policy = firstPolicy(evaluations, scope.world.policy, scope.ownPolicy);
     const values = { credentialSecrets: [...credentialSecrets(policy).keys()], policy };
     try {
@@ -80,10 +78,7 @@ async function init(flags: InitFlags): Promise<void> {
     }
     const lines = [
       `Wrote ${policyFile} and ${valuesFile}, from ${plural(evaluations.length, 'object')}.`,
-      ...nextSteps(
-        policy,
-        evaluations.flatMap(({ subject }) => subject.triggers),
-      ),
+      ...nextSteps(policy, triggers),
       `Then install the chart with -f ${valuesFile}.`,
     ];
     await print(`${lines.map(terminalText).join('\n')}\n`);

@@ -2,7 +2,7 @@ import { condition } from '../../core/conditions.ts';
 import { valueOf } from '../../core/fact.ts';
 import { behaviorPath, readBehavior } from '../../core/keda/hpa-behavior.ts';
 import { boundReplicas, proposeReplicas, type HpaTarget, type Tolerance } from '../../core/keda/hpa.ts';
-import { jobsAfterPoll } from '../../core/keda/jobs.ts';
+import { jobsAfterPoll, standingJobs } from '../../core/keda/jobs.ts';
 import type { Reading } from '../../core/keda/metric.ts';
 import { scalingSpecOf } from '../../core/keda/scaling-spec.ts';
 import { asInteger, dig } from '../../core/objects.ts';
@@ -81,11 +81,11 @@ function obstacles({ object, hpa, otherTriggers }: Subject): string[] {
 }
 
 function jobs(subject: Subject, demands: readonly Demand[], largest: Demand): string[] {
-  const { min, max } = subject.scaling;
+  const { min } = subject.scaling;
   const count = jobsAfterPoll(
     scalingSpecOf(subject),
     demands.map(({ reading }) => reading),
-    min > max ? max : min,
+    standingJobs(subject.scaling),
   );
   const active = demands.some(({ reading }) => reading.active);
   const why = active ? limit(subject, largest, Math.min(largest.proposed, Math.max(0, count - min))) : 'No Kafka trigger is active.';

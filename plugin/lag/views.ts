@@ -1,6 +1,7 @@
 import type { KafkaTarget } from '../../core/kafka.ts';
 import { GroupSampler } from '../../core/observe/sampler.ts';
 import type { Pace } from '../../core/observe/topic-history.ts';
+import { secretKafkaUnread } from '../../core/subject.ts';
 import { messageOf } from '../../core/user-error.ts';
 import { failuresIn } from '../../facts/kafka/round.ts';
 import type { Overview } from '../../facts/monitor/overview.ts';
@@ -59,9 +60,7 @@ export async function targetsOf({ scalers, kafka, named }: Selection, problems: 
 
 /** A failure's reason may name a broker. */
 export function safely(reason: string, scalers: readonly Scaler[]): string {
-  return scalers.some(({ trigger }) => trigger.request.secretAddress)
-    ? 'The Kafka whose address is in a Secret could not be read.'
-    : reason;
+  return scalers.some(({ trigger }) => trigger.request.secretAddress) ? secretKafkaUnread : reason;
 }
 
 function blamed([problem, scalers]: readonly [string, readonly Scaler[]]): string {

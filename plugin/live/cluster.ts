@@ -76,16 +76,14 @@ async function readView(
   progress('Reading the cluster');
   const namespace = flags.namespace ?? client.namespace;
   const view: ClusterView = {
-    ...{
-      client,
-      namespace,
-      description: '',
-      objects: [],
-      problems: [],
-      installation: undefined,
-      published: {},
-      world: { policy: own ?? {} },
-    },
+    client,
+    namespace,
+    description: '',
+    objects: [],
+    problems: [],
+    installation: undefined,
+    published: {},
+    world: { policy: own ?? {} },
     notes: () => [],
     reports: () => Promise.resolve([]),
   };

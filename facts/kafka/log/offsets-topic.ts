@@ -1,3 +1,4 @@
+import { append } from '../../../core/lists.ts';
 import type { Batch, RecordSink } from './batches.ts';
 import type { Bytes } from './bytes.ts';
 
@@ -107,7 +108,7 @@ export class OffsetsDecoder implements RecordSink {
       this.tally.unknown += this.release(oldest).length;
       break;
     }
-    if (!this.held.get(producerId)?.push(commit)) this.held.set(producerId, [commit]);
+    append(this.held, producerId, commit);
     this.heldCount++;
   }
 

@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import Encoder from 'kafkajs/src/protocol/encoder.js';
 import type { Address } from '../../../core/address.ts';
+import { append } from '../../../core/lists.ts';
 import type { KafkaClient } from '../client.ts';
 import { refusal } from '../failure.ts';
 import { errorCode, listOffsets } from '../protocol.ts';
@@ -153,7 +154,7 @@ export class LogReader {
     this.leaders = new Map();
     for (const { partitionId, leader } of topic.partitionMetadata) {
       if (!this.client.brokers.has(leader)) this.fail('A partition has no leader.');
-      else if (!this.leaders.get(leader)?.push(partitionId)) this.leaders.set(leader, [partitionId]);
+      else append(this.leaders, leader, partitionId);
     }
     for (const leader of this.leaders.keys()) if (!this.following.has(leader)) void this.follow(leader);
   }
